@@ -1,0 +1,144 @@
+"""The two classes that a dialect fills in."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from dialects.drafts import Item
+from dialects.events import Json
+from dialects.resuming import Cut, Facts, Fork, Harm, ResumeShim, SignOfLife, Transport
+from dialects.store import Row, Sample, Source, Store
+
+# What a file is to a harness. A "part" is read through its session, and is not listed beside it.
+Claim = Literal["session", "part"]
+
+# What code raises when a record has another shape than it expects.
+SHAPE_ERRORS = (AttributeError, KeyError, IndexError, TypeError, ValueError, RecursionError)
+
+
+class NormalizerDialectError(Exception):
+    """A record that should map is structurally invalid, or the harness cannot do what is asked."""
+
+    def __init__(self, harness: str, reason: str) -> None:
+        super().__init__(f"[{harness}] {reason}")
+        self.harness = harness
+        self.reason = reason
+
+
+@dataclass(frozen=True, slots=True)
+class Capabilities:
+    streaming: bool
+    resume_by_id: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ProbedCapabilities:
+    harness: str
+    streaming: bool
+    resume_by_id: bool
+    durable_resume: bool
+
+
+class Reader(ABC):
+    """Reads one transcript, a record at a time, and keeps `facts` up to date."""
+
+    def __init__(self, harness: str, source: Source) -> None:
+        self.harness = harness
+        self.source = source
+        self.facts = Facts(path=source.path)
+        self.line = 0
+
+    def to_drafts(self, record: Json, line: int | None = None) -> Iterator[Item]:
+        """The drafts and reports that one native record means. `line` defaults to the next one."""
+        self.line = self.line + 1 if line is None else line
+        try:
+            yield from self.read(record)
+        except SHAPE_ERRORS as error:
+            raise self.invalid(f"the record has an unexpected shape ({type(error).__name__})") from error
+
+    @abstractmethod
+    def read(self, record: Json) -> Iterable[Item]: ...
+
+    def poll(self) -> Iterable[Item]:
+        """What side files have come to show, such as a subagent that has begun. Asked whenever input runs out."""
+        return ()
+
+    def invalid(self, reason: str) -> NormalizerDialectError:
+        return NormalizerDialectError(self.harness, reason)
+
+
+class Normalizer(ABC):
+    """One harness's adapter. Only `recognize` and `reader_class` are needed to view its sessions."""
+
+    harness: str
+    reader_class: type[Reader]
+    capabilities = Capabilities(streaming=True, resume_by_id=False)
+    program: str | None = None
+    # The module that `sdk` shims call into, and the package extra that it needs.
+    sdk_module: str | None = None
+    sdk_extra: str | None = None
+    # True if a file's first and last records alone give its facts and the way it ends.
+    skimmable = False
+
+    def reader(self, source: Source | None = None) -> Reader:
+        return self.reader_class(self.harness, source or Source())
+
+    def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:
+        """Where the harness keeps its sessions: folders, or single files."""
+        return []
+
+    @abstractmethod
+    def recognize(self, sample: Sample) -> Claim | None:
+        """None when the file is not this harness's, or when the sample is too short to tell: a longer one follows."""
+
+    def session_keys(self, path: Path, store: Store) -> list[str]:
+        """The top-level sessions of a database."""
+        return [""]
+
+    def rows(self, source: Source) -> Iterable[Row]:
+        """The present records of a database session or a document, in order.
+
+        A row that changes is read again, so its drafts need keys. A row that goes starts the reading afresh.
+        """
+        raise NormalizerDialectError(self.harness, "its transcripts are lines of JSON, and this file is not")
+
+    def signs_of_life(self, facts: Facts, store: Store) -> Iterable[SignOfLife]:
+        """What would show that a process has this session open. nanotui checks each."""
+        return ()
+
+    def shims(self, session_id: str, facts: Facts, prompt: str | None) -> list[ResumeShim]:
+        """Every way to resume, best first. With a `prompt`, each runs that one turn without the harness's UI."""
+        return []
+
+    def resume(
+        self,
+        session_id: str,
+        facts: Facts | None = None,
+        *,
+        transport: Transport | None = None,
+        prompt: str | None = None,
+    ) -> ResumeShim:
+        shims = self.shims(session_id, facts or Facts(session_id), prompt)
+        for shim in shims:
+            if transport in (None, shim.transport):
+                return shim
+        if shims:
+            raise NormalizerDialectError(self.harness, f"this session resumes only by {shims[0].transport}")
+        raise NormalizerDialectError(self.harness, "a log of this kind names no session that a program can resume")
+
+    def harm(self, code: str, facts: Facts, *, at_end: bool) -> Harm | None:
+        """What a damage finding in the session's own file does to a resume. `at_end` means a torn last line."""
+        return None
+
+    def fork(self, cut: Cut) -> Fork:
+        raise NormalizerDialectError(self.harness, "a copy of this transcript cannot be resumed")
+
+
+def capability_probe(normalizer: Normalizer) -> ProbedCapabilities:
+    declared = normalizer.capabilities
+    durable = declared.streaming and declared.resume_by_id
+    return ProbedCapabilities(normalizer.harness, declared.streaming, declared.resume_by_id, durable)

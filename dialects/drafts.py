@@ -1,0 +1,98 @@
+"""What a reader yields: drafts of events, and reports on the structure around them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from dialects.events import Body
+
+DamageCode = Literal["broken-link", "out-of-order", "unreadable-record", "duplicate-record", "invalid-text"]
+
+
+@dataclass(slots=True)
+class Draft:
+    """An event without its links.
+
+    `id` is the native id; without one, the record's `Link` or its position names the event.
+    A `key` that the thread has had before revises that event, or with `extend` adds to its text.
+    `thread` is for a subagent that shares its parent's file, and `cause` is the id of the call that started it.
+    """
+
+    body: Body
+    at: str | None = None
+    id: str | None = None
+    key: str | None = None
+    extend: bool = False
+    thread: str | None = None
+    cause: str | None = None
+
+
+@dataclass(slots=True)
+class Linked:
+    """A draft from a log that already has canonical links. The linker adds nothing to it."""
+
+    draft: Draft
+    parent_id: str | None
+    abandoned: bool = False
+
+
+@dataclass(slots=True)
+class Link:
+    """A record's native id and parent, yielded before its drafts.
+
+    The linker reports a missing parent, and drops the rest of a record whose id it has seen.
+    With `branches`, the record continues from its parent, and what followed that parent is taken back.
+    """
+
+    id: str
+    parent: str | None = None
+    branches: bool = False
+
+
+@dataclass(slots=True)
+class Mark:
+    """Names the present point of the thread, so that a later `Rewind` can return to it."""
+
+    name: str
+
+
+@dataclass(slots=True)
+class Rewind:
+    """The person took back everything after a `Mark`, or after a `Link`'s record. `None` is the very start."""
+
+    to: str | None
+
+
+@dataclass(slots=True)
+class Include:
+    """Another transcript that is read at this point by a reader of its own, and tailed from then on.
+
+    With a `thread` it is a subagent that the call `cause` started; without, it is history of the including
+    thread. `key` picks one session of a database, and `limit` keeps only so many bytes of a file.
+    """
+
+    path: Path
+    thread: str | None = None
+    cause: str | None = None
+    key: str = ""
+    limit: int | None = None
+
+
+@dataclass(slots=True)
+class Damage:
+    """Damage that only the dialect can see, such as a gap in a sequence."""
+
+    code: DamageCode
+    detail: str
+
+
+@dataclass(slots=True)
+class Unrecognized:
+    """A record or block of a type that the dialect does not know. It is counted, and is no fault."""
+
+    kind: str
+
+
+Item = Draft | Link | Mark | Rewind | Include | Damage | Unrecognized | Linked

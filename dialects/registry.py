@@ -1,0 +1,63 @@
+"""Every known dialect: the built-in ones, and those that other packages register."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+
+from dialects import harnesses
+from dialects.contract import Normalizer, NormalizerDialectError
+
+ENTRY_POINT_GROUP = "nanotui.dialects"
+
+
+def normalizers() -> Iterator[Normalizer]:
+    """Plugins come last and load only when reached, since finding them costs as much as a small command."""
+    yield from _built_in().values()
+    yield from _plugins()[0].values()
+
+
+def normalizer_for(harness: str) -> Normalizer:
+    wanted = harness.lower()
+    for normalizer in normalizers():
+        if normalizer.harness.lower() == wanted:
+            return normalizer
+    known = ", ".join(normalizer.harness for normalizer in normalizers())
+    raise NormalizerDialectError(harness, f"no such harness; choose from {known}")
+
+
+def plugin_failures() -> list[str]:
+    return _plugins()[1]
+
+
+@cache
+def _built_in() -> dict[str, Normalizer]:
+    names = sorted(module.name for module in pkgutil.iter_modules(harnesses.__path__))
+    modules = (import_module(f"{harnesses.__name__}.{name}") for name in names)
+    return {module.NORMALIZER.harness: module.NORMALIZER for module in modules if hasattr(module, "NORMALIZER")}
+
+
+@cache
+def _plugins() -> tuple[dict[str, Normalizer], list[str]]:
+    from importlib.metadata import entry_points
+
+    loaded: dict[str, Normalizer] = {}
+    failures = []
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            normalizer = _instance(entry.load())
+            if normalizer.harness in loaded or normalizer.harness in _built_in():
+                raise ValueError(f"the name {normalizer.harness} is taken")
+            loaded[normalizer.harness] = normalizer
+        except (Exception, SystemExit) as error:
+            failures.append(f"plugin {entry.name} failed to load: {type(error).__name__}: {error}")
+    return loaded, failures
+
+
+def _instance(target: object) -> Normalizer:
+    normalizer = target() if isinstance(target, type) else target
+    if not isinstance(normalizer, Normalizer):
+        raise TypeError("it is not a dialects.Normalizer")
+    return normalizer

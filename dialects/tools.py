@@ -1,0 +1,45 @@
+"""Describing tool calls in terms that hold for every harness."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from dialects.events import Action, ToolCall
+
+# A tool's name, to its action and the arguments that may hold its subject, best first.
+ToolTable = Mapping[str, tuple[Action, tuple[str, ...]]]
+
+
+def describe_call(table: ToolTable, call_id: str, name: str, args: Any) -> ToolCall:
+    known = table.get(name)
+    if known is None:
+        return ToolCall(call_id, name, args)
+    action, subject_keys = known
+    if isinstance(args, dict):
+        for key in subject_keys:
+            if isinstance(subject := args.get(key), str):
+                return ToolCall(call_id, name, args, action, subject)
+    return ToolCall(call_id, name, args, action)
+
+
+def replacement_diff(old: object, new: object) -> str | None:
+    """One hunk that replaces `old` with `new`. It takes linear time, since readers call it on every edit."""
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return None
+    before, after = old.splitlines(), new.splitlines()
+    head = _common_lines(before, after)
+    tail = _common_lines(before[head:][::-1], after[head:][::-1])
+    return "\n".join(
+        [
+            *(f" {line}" for line in before[:head]),
+            *(f"-{line}" for line in before[head : len(before) - tail]),
+            *(f"+{line}" for line in after[head : len(after) - tail]),
+            *(f" {line}" for line in before[len(before) - tail :]),
+        ]
+    )
+
+
+def _common_lines(one: list[str], other: list[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))
