@@ -1,0 +1,106 @@
+"""Claude Code: session files, and the output of `claude -p --output-format stream-json`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from dialects.contract import Capabilities, Claim, Normalizer, Reader
+from dialects.drafts import Item
+from dialects.events import Json
+from dialects.forking import json_lines, rejoined
+from dialects.harnesses.claude_code.session_file import SessionFile
+from dialects.harnesses.claude_code.stream import Stream
+from dialects.resuming import Cut, Facts, Fork, Harm, NewFile, ProcessRecord, ResumeShim
+from dialects.store import Sample, Source, Store
+from dialects.values import integer, mapping, release, string
+
+# From this release on, resume bridges a gap in the chain and finds a session from any folder.
+_FORGIVING = (2, 1)
+
+
+class ClaudeReader(Reader):
+    def __init__(self, harness: str, source: Source) -> None:
+        super().__init__(harness, source)
+        self._file = SessionFile(self)
+        self._stream = Stream(self)
+
+    def read(self, record: Json) -> Iterable[Item]:
+        # An interactive session's records have `session_id` too.
+        if "parentUuid" in record or "sessionId" in record or "session_id" not in record:
+            return self._file.read(record)
+        return self._stream.read(record)
+
+    def poll(self) -> Iterable[Item]:
+        return self._file.subagents.begun()
+
+
+class ClaudeCode(Normalizer):
+    harness = "claude-code"
+    program = "claude"
+    reader_class = ClaudeReader
+    capabilities = Capabilities(streaming=True, resume_by_id=True)
+    skimmable = True
+
+    def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:
+        return [Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude") / "projects"]
+
+    def recognize(self, sample: Sample) -> Claim | None:
+        for record in sample.records:
+            message = mapping(record.get("message"))
+            if "parentUuid" in record and "sessionId" in record:
+                if "parts" in message or "systemPayload" in record:
+                    return None
+                if "content" in message or "attachment" in record:
+                    return "part" if record.get("isSidechain") and "agentId" in record else "session"
+            elif "session_id" in record and "uuid" in record:
+                if "qwen_code_version" in record or message.get("id") == record["uuid"]:
+                    return None
+                if "claude_code_version" in record or "permissionMode" in record or "model" in message:
+                    return "session"
+        return None
+
+    def signs_of_life(self, facts: Facts, store: Store) -> Iterator[ProcessRecord]:
+        if facts.path is None or facts.stream:
+            return
+        for path in store.children(facts.path.parent.parent.parent / "sessions"):
+            note = store.document(path) if path.suffix == ".json" else None
+            if note and note.get("sessionId") == facts.session_id and (pid := integer(note.get("pid"))):
+                started, ticks, state = integer(note.get("startedAt")), str(note.get("procStart")), note.get("status")
+                yield ProcessRecord(
+                    path,
+                    pid,
+                    started=started / 1000 if started else None,
+                    start_ticks=int(ticks) if ticks.isdecimal() else None,
+                    state=state if state in ("busy", "idle", "waiting") else None,
+                    waiting_for=string(note.get("waitingFor")),
+                )
+
+    def shims(self, session_id: str, facts: Facts, prompt: str | None) -> list[ResumeShim]:
+        args = ("--resume", session_id) if prompt is None else ("--resume", session_id, "-p")
+        return [ResumeShim(session_id, "cli", args, stdin=prompt, needs_cwd=_is_old(facts))]
+
+    def harm(self, code: str, facts: Facts, *, at_end: bool) -> Harm | None:
+        if _is_old(facts) and code == "broken-link":
+            return Harm("sends the model only what follows the gap", loses="before")
+        if _is_old(facts) and at_end:
+            return Harm("glues its next record to the torn line, which breaks the chain there")
+        return None
+
+    def fork(self, cut: Cut) -> Fork:
+        if cut.source.path is None or cut.facts.stream:
+            return super().fork(cut)
+        records = [record | {"sessionId": cut.new_id} if "sessionId" in record else record for _, record in cut.records]
+        if cut.repair:
+            records = rejoined(records, "uuid", "parentUuid")
+        path = cut.source.path.with_name(f"{cut.new_id}.jsonl")
+        facts = replace(cut.facts, session_id=cut.new_id, path=path)
+        return Fork(facts, path.parent, [NewFile(path, [json_lines(records)])], cut.records[-1][0])
+
+
+def _is_old(facts: Facts) -> bool:
+    return () < release(facts.version) < _FORGIVING
+
+
+NORMALIZER = ClaudeCode()

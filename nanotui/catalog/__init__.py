@@ -1,0 +1,1 @@
+"""Many sessions: the list, its disposable cache, and search."""

@@ -1,0 +1,42 @@
+"""From what was typed to one session."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from dialects import Normalizer
+from nanotui.catalog.catalog import scanned
+from nanotui.errors import UsageError
+from nanotui.sources.recognition import Address, NotATranscript, recognize
+
+
+def sessions_in_file(path: Path, forced: Normalizer | None = None) -> list[Address]:
+    try:
+        return recognize(path, forced, parts_too=True)
+    except NotATranscript as error:
+        raise UsageError(f"{path} is not a transcript: {error}") from error
+
+
+def session_in_file(path: Path, forced: Normalizer | None = None) -> Address:
+    addresses = sessions_in_file(path, forced)
+    if len(addresses) != 1:
+        raise UsageError(f"{path} holds {len(addresses)} sessions; name one as: ID --in {path}")
+    return addresses[0]
+
+
+def session_by_id(wanted: str, roots: list[Path], forced: Normalizer | None = None) -> Address:
+    """`wanted` is a whole id or a unique prefix, in any letter case."""
+    summaries = [summary for summary in scanned(roots, forced).summaries() if summary.facts.session_id]
+    matches = [summary for summary in summaries if summary.facts.session_id == wanted] or [
+        summary for summary in summaries if str(summary.facts.session_id).lower().startswith(wanted.lower())
+    ]
+    # A protocol log can carry the id of its agent's own session, which says more.
+    if len({summary.facts.session_id for summary in matches}) == 1:
+        matches = [summary for summary in matches if not summary.facts.stream] or matches
+    if len(matches) == 1 and wanted:
+        return matches[0].address
+    if not matches:
+        place = roots[0] if len(roots) == 1 else "the session folders"
+        raise UsageError(f"{wanted} is neither a file nor the id of a session in {place}")
+    names = ", ".join(f"{summary.facts.session_id} ({summary.harness})" for summary in matches[:4])
+    raise UsageError(f"'{wanted}' fits {len(matches)} sessions: {names}{', …' if len(matches) > 4 else ''}")

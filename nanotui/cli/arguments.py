@@ -1,0 +1,185 @@
+"""Every command's arguments and help."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Sequence
+from typing import NoReturn
+
+from nanotui import __version__
+from nanotui.errors import UsageError
+
+_EXAMPLES = """\
+examples:
+  nanotui                              watch every harness's sessions
+  nanotui demo                         try it on built-in samples
+  nanotui list --search status:failed  which sessions failed?
+  nanotui check 5fc80e                 what went wrong in this one?
+  nanotui resume 5fc80e                go on with it
+
+SESSION is a transcript file, - for standard input, or a session id or the start of one.
+Run 'nanotui COMMAND --help' for a command's options."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see '{self.prog} --help')")
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = build_parser()
+    if "_ARGCOMPLETE" in os.environ:
+        import argcomplete
+
+        argcomplete.autocomplete(parser)
+    return parser.parse_args(argv or ["watch"])
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="nanotui",
+        description="Watch, replay, fault-test and resume coding-agent sessions.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"nanotui {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True, title="commands")
+
+    def command(name: str, summary: str, *examples: str, module: str | None = None) -> argparse.ArgumentParser:
+        sub = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog="examples:\n" + "\n".join(f"  {example}" for example in examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        sub.set_defaults(module=module or name)
+        return sub
+
+    watch = command(
+        "watch",
+        "follow sessions live (the default)",
+        "nanotui watch ~/transcripts",
+        "ssh host tail -n +1 -F session.jsonl | nanotui watch -",
+    )
+    _paths(watch)
+    _session(command("replay", "step through one session from its start", "nanotui replay 5fc80e"))
+    _simulate(
+        command(
+            "simulate",
+            "inject seeded faults into a session and step through them",
+            "nanotui simulate",
+            "nanotui simulate 5fc80e --seed 7 --faults flaky-tools",
+            "nanotui simulate 5fc80e --faults table.toml --emit events > faulted.jsonl",
+        )
+    )
+    _sweep(
+        command(
+            "sweep",
+            "run a program on many faulted transcripts and shrink its first failure",
+            "nanotui sweep 5fc80e --faults lossy-stream --seeds 1..200 --exec './my-parser {}'",
+        )
+    )
+    _resume(
+        command(
+            "resume",
+            "go on with a session in its own harness",
+            "nanotui resume 5fc80e",
+            "nanotui resume 5fc80e --prompt 'Run the tests again'",
+            "nanotui resume 5fc80e --at EVENT_ID --dry-run",
+        )
+    )
+
+    listing = command(
+        "list",
+        "list sessions, newest first",
+        "nanotui list",
+        "nanotui list --search 'rounding status:failed since:2d'",
+        module="listing",
+    )
+    _paths(listing)
+    listing.add_argument("--search", metavar="TEXT", help="words to find, and filters: harness: status: dir: since:")
+    _json(listing)
+
+    check = command(
+        "check",
+        "report what went wrong; exit 1 on a finding of severity error",
+        "nanotui check 5fc80e",
+        "nanotui check ./transcripts --json",
+    )
+    _session(check, "SESSION|PATH")
+    _json(check)
+
+    export = command(
+        "export",
+        "print a session as canonical events or as a document",
+        "nanotui export 5fc80e > events.jsonl",
+        "nanotui export 5fc80e --format markdown > report.md",
+    )
+    _session(export)
+    export.add_argument("--format", choices=["jsonl", "markdown"], default="jsonl", type=str.lower)
+
+    _json(command("runs", "list run markers and what became of each run", "nanotui runs"))
+    _json(command("harnesses", "list the harnesses and what each can do", "nanotui harnesses"))
+    command("demo", "open the app on built-in sample sessions", "nanotui demo")
+    completion = command("completion", "print a shell's completion script", 'eval "$(nanotui completion bash)"')
+    completion.add_argument("shell", choices=["bash", "zsh", "fish"])
+    return parser
+
+
+def _simulate(parser: argparse.ArgumentParser) -> None:
+    _session(parser, optional=True)
+    parser.add_argument("--seed", type=int, metavar="N")
+    parser.add_argument("--faults", metavar="FILE|PRESET", help="a fault table, as TOML or JSON, or a preset's name")
+    parser.add_argument("--scenario", metavar="FILE", help="open a saved run")
+    printed = parser.add_mutually_exclusive_group()
+    printed.add_argument("--json", action="store_true", help="print the trace instead of opening the app")
+    printed.add_argument("--emit", choices=["events", "native"], help="print the faulted transcript instead")
+
+
+def _sweep(parser: argparse.ArgumentParser) -> None:
+    _session(parser)
+    parser.add_argument("--faults", metavar="FILE|PRESET", required=True, help="a fault table or a preset's name")
+    parser.add_argument("--seeds", metavar="A..B", required=True, help="both ends are included")
+    parser.add_argument("--exec", metavar="CMD", required=True, help="{} is the transcript's path; no shell is used")
+    parser.add_argument("--emit", choices=["events", "native"], default="events", help="what the transcript holds")
+    parser.add_argument("--jobs", type=int, metavar="N", help="seeds to run at once (default: one for each core)")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", default=60, help="for each run (default: 60)")
+    parser.add_argument("--save", metavar="FILE", help="where to write the shrunk scenario")
+    parser.add_argument("--keep", action="store_true", help="keep the scratch files")
+
+
+def _resume(parser: argparse.ArgumentParser) -> None:
+    _session(parser)
+    parser.add_argument("--at", metavar="EVENT_ID", help="resume a new copy that ends at this event")
+    parser.add_argument("--repair", action="store_true", help="resume a new copy with the damage left out")
+    parser.add_argument("--prompt", metavar="TEXT", help="run one turn without the harness's UI")
+    parser.add_argument("--transport", choices=["cli", "sdk"])
+    parser.add_argument("--cwd", metavar="FOLDER", help="start here, if the session's own folder is gone")
+    parser.add_argument("--replace", action="store_true", help="hand this process over to the harness for good")
+    parser.add_argument("--dry-run", action="store_true", help="show what would be run, and change nothing")
+    parser.add_argument("--yes", action="store_true", help="go on despite warnings")
+    parser.add_argument("--keep", action="store_true", help="keep the scratch files")
+    _json(parser)
+
+
+def _paths(parser: argparse.ArgumentParser) -> None:
+    about = "a folder, a transcript, or - for standard input (default: every harness's own folder)"
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=about)
+    _harness(parser)
+
+
+def _session(parser: argparse.ArgumentParser, metavar: str = "SESSION", *, optional: bool = False) -> None:
+    about = "a transcript file, - for standard input, or a session id or the start of one"
+    parser.add_argument("session", metavar=metavar, nargs="?" if optional else None, help=about)
+    parser.add_argument("--in", dest="within", metavar="PATH", action="append", help="where to look the id up")
+    _harness(parser)
+
+
+def _harness(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--harness", metavar="NAME", help="read as this harness's format, whatever the content")
+
+
+def _json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")

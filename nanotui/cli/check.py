@@ -1,0 +1,89 @@
+"""`nanotui check`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections import Counter
+
+from nanotui.catalog.catalog import scanned
+from nanotui.catalog.lookup import sessions_in_file
+from nanotui.cli.output import print_json, say, say_tinted, warn
+from nanotui.cli.targets import address_of, forced_dialect, path_of
+from nanotui.errors import UsageError
+from nanotui.session.findings import CODES, Finding, Group, grouped
+from nanotui.session.recording import Recording
+from nanotui.sources.recognition import Address
+from nanotui.text import one_line, plural
+
+_LINES_SHOWN = 5
+_NOTES_SHOWN = 20
+
+
+def run(args: Namespace) -> int:
+    addresses = _addresses(args)
+    severities: Counter[str] = Counter()
+    for address in addresses:
+        recording = Recording(address, payloads=None).load()
+        findings = recording.findings()
+        severities.update(finding.severity for finding in findings)
+        if args.json:
+            print_json(finding.to_json(recording.facts.session_id) for finding in findings)
+        elif findings or len(addresses) == 1 or recording.verdict().status == "unfinished":
+            _report(recording, findings)
+    if not args.json:
+        counts = [plural(severities[name], name) for name in ("error", "warning", "note") if severities[name]]
+        say(f"{plural(len(addresses), 'session')} checked: {', '.join(counts) or 'no findings'}.")
+    return 1 if severities["error"] else 0
+
+
+def _addresses(args: Namespace) -> list[Address]:
+    if args.within and not os.path.isfile(args.session):
+        return [address_of(args)]
+    path = path_of(args, args.session)
+    if os.path.isfile(path):
+        return sessions_in_file(path, forced_dialect(args))
+    if not os.path.isdir(path):
+        return [address_of(args)]
+    catalog = scanned([path], forced_dialect(args))
+    for skipped, reason in catalog.skipped.items():
+        warn(f"skipped {skipped}: {reason}")
+    if not (summaries := catalog.summaries()):
+        raise UsageError(f"no sessions in {path}")
+    return [summary.address for summary in summaries]
+
+
+def _report(recording: Recording, findings: list[Finding]) -> None:
+    verdict = recording.verdict()
+    names = (recording.normalizer.harness, recording.facts.session_id, recording.title)
+    say("  ".join(one_line(name, 60) for name in names if name))
+    say(one_line(str(recording.address.path), 1000))
+    say_tinted("", verdict.status, f": {verdict.reason}")
+    groups = grouped(findings)
+    notes = [group for group in groups if group.severity == "note"]
+    explained: set[str] = set()
+    for group in groups[: len(groups) - len(notes)] + notes[:_NOTES_SHOWN]:
+        _report_group(recording, group, explain=group.first.code not in explained)
+        explained.add(group.first.code)
+    if hidden := sum(len(group.repeats) for group in notes[_NOTES_SHOWN:]):
+        say(f"  … and {plural(hidden, 'more note')}; --json lists them all")
+    if unknown := recording.session.skipped_counts:
+        kinds = ", ".join(f"{one_line(kind, 40)} ×{count}" for kind, count in unknown.most_common(5))
+        say(f"  Records of unknown types, which are no fault: {kinds}")
+    say()
+
+
+def _report_group(recording: Recording, group: Group, *, explain: bool) -> None:
+    first, repeats = group.first, len(group.repeats)
+    lines = ", ".join(str(finding.origin.line) for finding in group.repeats[:_LINES_SHOWN])
+    place = f"line {lines}" if repeats == 1 else f"×{repeats}, lines {lines}{', …' if repeats > _LINES_SHOWN else ''}"
+    if first.origin.path != str(recording.address.path):
+        place += f" of {os.path.basename(first.origin.path)}"
+    asides = (" (in a subagent)" if first.thread else "") + (" (taken back)" if first.abandoned else "")
+    say_tinted("  ", f"{group.severity:<8}", f"{first.code}  {place}{asides}")
+    say(f"          {first.message}")
+    if explain:
+        say(f"          {CODES[first.code].meaning}")
+    for code, count in Counter(finding.code for finding in group.consequences).items():
+        example = next(finding for finding in group.consequences if finding.code == code)
+        say(f"          led to {code}{f' ×{count}' if count > 1 else ''}: {example.message}")

@@ -1,0 +1,25 @@
+"""`nanotui export`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from dialects import event_to_json
+from nanotui.cli.output import print_json, say, warn
+from nanotui.cli.targets import address_of
+from nanotui.session.markdown import markdown_report
+from nanotui.session.recording import Recording
+
+
+def run(args: Namespace) -> int:
+    recording = Recording(address_of(args)).load()
+    args.cleanup.callback(recording.close)
+    if args.format == "markdown":
+        for block in markdown_report(recording):
+            say(f"{block}\n")
+        return 0
+    print_json(map(event_to_json, recording.session))
+    if lines := [finding.origin.line for finding in recording.findings() if finding.code == "unreadable-record"]:
+        more = f" and {len(lines) - 1} more" if len(lines) > 1 else ""
+        warn(f"line {lines[0]}{more} could not be read in full; 'nanotui check' has the details")
+    return 0

@@ -1,0 +1,43 @@
+"""`nanotui harnesses`."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from argparse import Namespace
+from pathlib import Path
+
+from dialects import Normalizer, capability_probe, normalizers
+from dialects.events import Json
+from dialects.registry import plugin_failures
+from nanotui.cli.output import print_json, print_table, warn
+
+
+def run(args: Namespace) -> int:
+    described = [_describe(normalizer) for normalizer in normalizers()]
+    if args.json:
+        print_json(described)
+    else:
+        print_table(["HARNESS", "RESUMES", "PROGRAM", "INSTALLED", "SESSIONS"], map(_row, described))
+    for failure in plugin_failures():
+        warn(failure)
+    return 0
+
+
+def _describe(normalizer: Normalizer) -> Json:
+    capabilities = capability_probe(normalizer)
+    return {
+        "harness": normalizer.harness,
+        "streaming": capabilities.streaming,
+        "resumeById": capabilities.resume_by_id,
+        "durableResume": capabilities.durable_resume,
+        "program": normalizer.program,
+        "installed": normalizer.program is not None and shutil.which(normalizer.program) is not None,
+        "folders": [str(folder) for folder in normalizer.folders(Path.home(), os.environ)],
+    }
+
+
+def _row(harness: Json) -> list[str | None]:
+    installed = ("yes" if harness["installed"] else "no") if harness["program"] else None
+    resumes = "yes" if harness["durableResume"] else "no"
+    return [harness["harness"], resumes, harness["program"], installed, ", ".join(harness["folders"]) or None]

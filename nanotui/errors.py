@@ -1,0 +1,2 @@
+class UsageError(Exception):
+    """A call or an input that cannot be used. The message is one line that names the cause."""

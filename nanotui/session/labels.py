@@ -1,0 +1,30 @@
+"""Plain words for calls and their outcomes, shared by findings, rows and reports."""
+
+from __future__ import annotations
+
+from dialects.events import ToolCall, ToolResult
+from nanotui.text import as_text, one_line
+
+_STOPS = {"aborted": "aborted", "denied": "denied", "lost": "lost in a crash"}
+
+
+def call_subject(call: ToolCall, cwd: str | None = None, limit: int = 200) -> str:
+    """What a call is applied to. A path inside the project is shown relative to it."""
+    if call.subject is not None:
+        on_file = cwd and call.action in ("read", "edit", "write")
+        return one_line(call.subject.removeprefix(f"{cwd}/") if on_file else call.subject, limit)
+    if isinstance(call.args, dict):
+        pairs = (f"{key}={as_text(value, indent=False)[:limit]}" for key, value in list(call.args.items())[:8])
+        return one_line(" ".join(pairs), limit)
+    return one_line(as_text(call.args, indent=False), limit)
+
+
+def call_label(call: ToolCall) -> str:
+    subject = call_subject(call, limit=60)
+    return f"{one_line(call.name, 60)} `{subject}`" if subject else one_line(call.name, 60)
+
+
+def failure_label(result: ToolResult) -> str:
+    if result.stopped is not None:
+        return _STOPS[result.stopped]
+    return f"exit {result.exit_code}" if result.exit_code else "failed"

@@ -1,0 +1,42 @@
+"""Gathering the evidence that a session is alive."""
+
+from __future__ import annotations
+
+import time
+
+from dialects import Facts, Normalizer
+from dialects.contract import SHAPE_ERRORS
+from dialects.resuming import HeldLock
+from nanotui.session.verdict import Life
+from nanotui.sources.processes import Processes
+from nanotui.sources.store import FileStore
+
+# How long growth counts as evidence: a model or a tool can be silent for a while.
+GROWTH_SECONDS = 60.0
+# The same, once the harness's own lock or note shows that its process is gone.
+_GROWTH_SECONDS_WHEN_GONE = 3.0
+
+
+class LifeProbe:
+    """One look at the system, for any number of sessions. Make a new one to look again."""
+
+    def __init__(self) -> None:
+        self._processes = Processes()
+        self._store = FileStore()
+
+    def life(self, normalizer: Normalizer, facts: Facts, grew_at: float | None = None) -> Life | None:
+        """`grew_at` is when the session was last seen to grow, on the monotonic clock."""
+        try:
+            signs = list(normalizer.signs_of_life(facts, self._store))
+        except (OSError, *SHAPE_ERRORS):
+            signs = []
+        for sign in signs:
+            if self._processes.confirms(sign):
+                if isinstance(sign, HeldLock):
+                    return Life("its process holds the session's lock")
+                return Life(f"process {sign.pid} has it open", state=sign.state, waiting_for=sign.waiting_for)
+        if grew_at is None:
+            return None
+        gone = any(sign.path.exists() for sign in signs)
+        recent = time.monotonic() - grew_at < (_GROWTH_SECONDS_WHEN_GONE if gone else GROWTH_SECONDS)
+        return Life("its transcript is growing", process=False) if recent else None

@@ -1,0 +1,1 @@
+"""Finding transcripts, and turning their bytes into records."""

@@ -1,0 +1,119 @@
+"""A growing file's bytes, a chunk at a time, plain or through zstd."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+from dialects.drafts import Damage
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
+
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+CHUNK_SIZE = 256 * 1024
+_OVERLAP = 256
+
+
+class Replaced(Exception):
+    """What was read is no longer what the file holds, so reading must start afresh."""
+
+
+class PlainChunks:
+    """The file is opened for each read, so a thousand subagents hold no descriptors and a rename is noticed."""
+
+    stable_offsets = True
+    mid_frame = False
+
+    def __init__(self, path: Path, limit: int | None = None) -> None:
+        self.path = path
+        self.position = 0
+        self._limit = limit
+        self._inode: int | None = None
+        self._last_bytes = b""
+
+    def read(self, size: int = CHUNK_SIZE) -> bytes:
+        """The next bytes, or none for now. Raises `Replaced`, or `OSError` if the file cannot be read."""
+        if self._limit is not None:
+            size = max(min(size, self._limit - self.position), 0)
+        overlap = len(self._last_bytes)
+        with open(self.path, "rb", buffering=0) as file:
+            inode = os.fstat(file.fileno()).st_ino
+            file.seek(self.position - overlap)
+            # A file that is rewritten in place keeps its inode and may be no shorter.
+            if self._inode not in (None, inode) or (overlap and file.read(overlap) != self._last_bytes):
+                raise Replaced
+            chunk = file.read(size)
+        if chunk:
+            self._inode = inode
+            self.position += len(chunk)
+            self._last_bytes = (self._last_bytes + chunk[-_OVERLAP:])[-_OVERLAP:]
+        return chunk
+
+
+class ZstdChunks:
+    """A run of frames. Output is bounded, so a bomb costs time but no memory."""
+
+    stable_offsets = False
+
+    def __init__(self, path: Path, limit: int | None = None) -> None:
+        self._file = PlainChunks(path)
+        self._room = limit
+        self._frame: zstd.ZstdDecompressor | None = None
+        self._input = b""
+        self._lost = False
+
+    @property
+    def position(self) -> int:
+        return self._file.position
+
+    @property
+    def mid_frame(self) -> bool:
+        return self._frame is not None
+
+    def read(self, size: int = CHUNK_SIZE) -> bytes | Damage:
+        if self._room is not None:
+            size = min(size, self._room)
+        while size:
+            if self._lost and not self._find_frame():
+                break
+            if self._frame is None or self._frame.needs_input:
+                # Small reads, since each finished frame copies the input that is left over.
+                self._input = self._input or self._file.read(16 * 1024)
+                if not self._input:
+                    break
+            frame = self._frame = self._frame or zstd.ZstdDecompressor()
+            given, self._input = self._input, b""
+            try:
+                output = frame.decompress(given, size)
+            except zstd.ZstdError as error:
+                self._frame, self._input, self._lost = None, given[1:], True
+                return Damage("unreadable-record", f"its compressed frame is corrupt ({error})")
+            if frame.eof:
+                self._frame, self._input = None, frame.unused_data
+            if output:
+                if self._room is not None:
+                    self._room -= len(output)
+                return output
+        return b""
+
+    def _find_frame(self) -> bool:
+        while (start := self._input.find(ZSTD_MAGIC)) < 0:
+            more = self._file.read()
+            if not more:
+                return False
+            self._input = self._input[-len(ZSTD_MAGIC) :] + more
+        self._input, self._lost = self._input[start:], False
+        return True
+
+
+def open_chunks(path: Path, limit: int | None = None) -> PlainChunks | ZstdChunks | None:
+    """None while the file is too short to tell whether it is compressed."""
+    with open(path, "rb", buffering=0) as file:
+        magic = file.read(len(ZSTD_MAGIC))
+    if magic == ZSTD_MAGIC:
+        return ZstdChunks(path, limit)
+    return None if ZSTD_MAGIC.startswith(magic) else PlainChunks(path, limit)

@@ -1,0 +1,36 @@
+"""Finding the files under some paths."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dialects import normalizers
+
+
+def default_roots() -> list[Path]:
+    """Every harness's own session folders, whether or not they exist yet."""
+    folders = (folder for normalizer in normalizers() for folder in normalizer.folders(Path.home(), os.environ))
+    return list(dict.fromkeys(folder.expanduser().absolute() for folder in folders))
+
+
+def files_under(roots: Iterable[Path]) -> Iterator[tuple[str, os.stat_result]]:
+    """Each regular file once, at any depth. Links are followed, and what cannot be listed is passed over."""
+    visited: set[tuple[int, int]] = set()
+    pending = [str(root) for root in roots][::-1]
+    while pending:
+        path = pending.pop()
+        try:
+            status = os.stat(path)
+            if (identity := (status.st_dev, status.st_ino)) in visited:
+                continue
+            visited.add(identity)
+            if stat.S_ISDIR(status.st_mode):
+                with os.scandir(path) as entries:
+                    pending += [entry.path for entry in entries]
+            elif stat.S_ISREG(status.st_mode):
+                yield path, status
+        except OSError:
+            continue

@@ -1,0 +1,162 @@
+"""Records from a file of JSON lines that may still be growing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import orjson
+
+from dialects.drafts import Damage
+from dialects.events import Json, Origin
+from nanotui.sources.chunks import CHUNK_SIZE, PlainChunks, ZstdChunks, open_chunks
+from nanotui.sources.salvage import RECORD_LIMIT, TOO_LARGE, salvage
+
+# None is a pause: a long stretch with no record in it must not hold up the caller.
+Entry = tuple[Origin, Json | Damage | None]
+
+
+class LineSplitter:
+    """Fed chunks of any size, it gives the same entries."""
+
+    def __init__(self, path: str, *, stable_offsets: bool = True, line: int = 1, start: int = 0) -> None:
+        self._path = path
+        self._stable = stable_offsets
+        self._line = line
+        self._start = start
+        self._pending: list[bytes] = []
+        self._pending_size = 0
+        # How much of the pending line has been given out already, because it was whole without its newline.
+        self._given = 0
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self._path, self._line, self._start if self._stable else -1)
+
+    @property
+    def torn(self) -> bool:
+        """Whether the input ends amid a line."""
+        if self._given:
+            return bool(b"".join(self._pending)[self._given :].strip())
+        return any(part.strip(b" \t\r\xef\xbb\xbf") for part in self._pending)
+
+    def feed(self, chunk: bytes) -> Iterator[Entry]:
+        # The harness may be mid-write, so bytes after the last newline wait for the next chunk.
+        *lines, rest = chunk.split(b"\n")
+        if lines and self._pending_size:
+            yield from self._finish_pending(lines.pop(0))
+        path, stable, loads = self._path, self._stable, orjson.loads
+        number, start = self._line, self._start
+        for line in lines:
+            origin = Origin(path, number, start if stable else -1)
+            number += 1
+            start += len(line) + 1
+            try:
+                record = loads(line)
+            except orjson.JSONDecodeError:
+                record = None
+            if type(record) is dict:
+                yield origin, record
+            else:
+                for item in salvage(line):
+                    yield origin, item
+        self._line, self._start = number, start
+        if rest:
+            yield from self._hold(rest)
+
+    def settle(self) -> Iterator[Entry]:
+        """At the present end of input: a last line that is whole needs no newline."""
+        if self._given or not self._pending or not self._pending[-1].rstrip().endswith(b"}"):
+            return
+        line = b"".join(self._pending)
+        self._pending = [line]
+        items = salvage(line)
+        if not any(isinstance(item, Damage) and item.code == "unreadable-record" for item in items):
+            self._given = len(line)
+            yield from ((self.origin, item) for item in items)
+
+    def drop_line(self) -> None:
+        """Give up the pending line, whose rest will never come."""
+        self._line += 1
+        self._pending, self._pending_size, self._given = [], 0, 0
+
+    def _hold(self, part: bytes) -> Iterator[Entry]:
+        was_within = self._pending_size <= RECORD_LIMIT
+        self._pending_size += len(part)
+        if self._pending_size <= RECORD_LIMIT:
+            self._pending.append(part)
+        elif was_within:
+            self._pending = []
+            yield self.origin, TOO_LARGE
+
+    def _finish_pending(self, end: bytes) -> Iterator[Entry]:
+        yield from self._hold(end)
+        line, origin, given = b"".join(self._pending), self.origin, self._given
+        self._start += self._pending_size + 1
+        self.drop_line()
+        if not given:
+            yield from ((origin, item) for item in parse_line(line))
+        elif line[given:].strip():
+            items = salvage(line)
+            first = next((item for item in items if isinstance(item, dict)), None)
+            yield from ((origin, item) for item in items if item is not first)
+
+
+def parse_line(line: bytes) -> list[Json | Damage]:
+    try:
+        record = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        record = None
+    return [record] if type(record) is dict else salvage(line)
+
+
+class LineFeed:
+    def __init__(self, path: Path, limit: int | None = None) -> None:
+        self.path = path
+        self._limit = limit
+        self._chunks: PlainChunks | ZstdChunks | None = None
+        self._splitter = LineSplitter(str(path))
+
+    @property
+    def position(self) -> int:
+        """Bytes of the file read so far."""
+        return self._chunks.position if self._chunks else 0
+
+    @property
+    def torn(self) -> Origin | None:
+        mid_frame = self._chunks is not None and self._chunks.mid_frame
+        return self._splitter.origin if mid_frame or self._splitter.torn else None
+
+    def entries(self, chunk_size: int = CHUNK_SIZE) -> Iterator[Entry]:
+        """Everything new, up to the present end. Raises `Replaced` or `OSError`."""
+        if self._chunks is None:
+            self._chunks = open_chunks(self.path, self._limit)
+            if self._chunks is None:
+                return
+            self._splitter = LineSplitter(str(self.path), stable_offsets=self._chunks.stable_offsets)
+        splitter, grew = self._splitter, False
+        while chunk := self._chunks.read(chunk_size):
+            grew = True
+            if isinstance(chunk, Damage):
+                yield splitter.origin, chunk
+                splitter.drop_line()
+            else:
+                yield from splitter.feed(chunk)
+                yield splitter.origin, None
+        if grew:
+            yield from splitter.settle()
+
+    def raw(self, origin: Origin) -> bytes:
+        """The line as the file has it. A compressed file is read again from its start."""
+        if origin.start >= 0:
+            with open(self.path, "rb") as file:
+                file.seek(origin.start)
+                return file.readline(RECORD_LIMIT).rstrip(b"\r\n")
+        chunks, number = ZstdChunks(self.path), 1
+        parts: list[bytes] = []
+        while number <= origin.line and len(parts) * CHUNK_SIZE < RECORD_LIMIT and (chunk := chunks.read()):
+            pieces = [b"", b""] if isinstance(chunk, Damage) else chunk.split(b"\n")
+            if 0 <= origin.line - number < len(pieces):
+                parts.append(pieces[origin.line - number])
+            number += len(pieces) - 1
+        return b"".join(parts)

@@ -1,0 +1,123 @@
+"""Telling by its content whose transcript a file is."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from dialects import Normalizer, normalizers
+from dialects.contract import SHAPE_ERRORS, Claim, NormalizerDialectError
+from dialects.store import Sample
+from nanotui.sources.chunks import ZSTD_MAGIC, Replaced
+from nanotui.sources.lines import LineFeed
+from nanotui.sources.salvage import RECORD_LIMIT, TOO_LARGE
+from nanotui.sources.store import FileStore
+
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_SAMPLE_SIZES = (1, 8, 200)
+_SAMPLE_CHUNK = 16 * 1024
+_MAX_NON_RECORDS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """Where one session is, and who reads it. `rewritten` is true for a database or a document."""
+
+    normalizer: Normalizer
+    path: Path
+    key: str = ""
+    rewritten: bool = False
+
+
+class NotATranscript(Exception):
+    """`notable` is true for a file that someone may have expected to see listed."""
+
+    def __init__(self, reason: str, *, notable: bool) -> None:
+        super().__init__(reason)
+        self.notable = notable
+
+
+def recognize(path: Path, forced: Normalizer | None = None, *, parts_too: bool = False) -> list[Address]:
+    """The top-level sessions in a file. A subagent's file has none, unless `parts_too`."""
+    store = FileStore()
+    try:
+        sample = None
+        for sample in _samples(path, store):
+            if claimed := _claim(sample, forced):
+                normalizer, claim = claimed
+                if claim == "part" and not parts_too:
+                    return []
+                rewritten = sample.document or bool(sample.tables)
+                return [Address(normalizer, path, key, rewritten) for key in normalizer.session_keys(path, store)]
+        if sample is not None and forced is not None and sample.records and (parts_too or not sample.document):
+            return [Address(forced, path, rewritten=sample.document)]
+    except (OSError, Replaced, NormalizerDialectError) as error:
+        reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        raise NotATranscript(reason or "it changed while it was read", notable=True) from error
+    finally:
+        store.close()
+    is_lines = sample is not None and bool(sample.records) and not sample.document
+    reason = "its content is in no known harness's format" if sample else "it holds no JSON records"
+    raise NotATranscript(reason, notable=(is_lines and path.suffix != ".json") or ".jsonl" in path.name)
+
+
+def _claim(sample: Sample, forced: Normalizer | None) -> tuple[Normalizer, Claim] | None:
+    for normalizer in [forced] if forced else normalizers():
+        try:
+            if claim := normalizer.recognize(sample):
+                return normalizer, claim
+        except SHAPE_ERRORS:
+            continue
+    return None
+
+
+def _samples(path: Path, store: FileStore) -> Iterator[Sample]:
+    """Ever longer views of the file."""
+    with open(path, "rb", buffering=0) as file:
+        start = file.read(256)
+    notable = ".jsonl" in path.name
+    if not start:
+        raise NotATranscript("it is empty", notable=False)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise NotATranscript("it is saved as UTF-16, and transcripts are UTF-8", notable=notable)
+    if start.startswith(_SQLITE_MAGIC):
+        tables = store.query(path, "SELECT name FROM sqlite_master WHERE type = 'table'")
+        yield Sample(path, tables=frozenset(name for (name,) in tables))
+        return
+    text = start.removeprefix(codecs.BOM_UTF8).lstrip()
+    if text.partition(b"\n")[0].strip() == b"{" and b"\n" in text:
+        if path.stat().st_size > RECORD_LIMIT:
+            raise NotATranscript(TOO_LARGE.detail, notable=True)
+        if (document := store.document(path)) is not None:
+            yield Sample(path, [document], document=True)
+            return
+        if not notable:
+            raise NotATranscript("it is a JSON document that is cut short or garbled", notable=True)
+    if not (notable or start.startswith(ZSTD_MAGIC) or b"\0" not in text.strip(b"\0")):
+        return
+    records = _first_records(path, patient=notable or text.startswith((b"{", ZSTD_MAGIC)))
+    sample = Sample(path)
+    for size in _SAMPLE_SIZES:
+        more = list(islice(records, size - len(sample.records)))
+        if not more:
+            return
+        sample = Sample(path, sample.records + more)
+        yield sample
+
+
+def _first_records(path: Path, *, patient: bool) -> Iterator[dict[str, object]]:
+    """Stray text may come first, but a file of nothing else is soon given up."""
+    misses = chunks = 0
+    for _, item in LineFeed(path).entries(_SAMPLE_CHUNK):
+        if isinstance(item, dict):
+            misses, patient = 0, True
+            yield item
+        elif item is None:
+            chunks += 1
+        else:
+            misses += 1
+        if misses > _MAX_NON_RECORDS or chunks > (2 * RECORD_LIMIT // _SAMPLE_CHUNK if patient else 0):
+            return

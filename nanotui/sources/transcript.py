@@ -1,0 +1,171 @@
+"""One session's files, read through their dialect and the linker, a slice at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from dialects.changes import Change
+from dialects.contract import SHAPE_ERRORS, NormalizerDialectError, Reader
+from dialects.drafts import Include, Item
+from dialects.events import Origin
+from dialects.linker import Linker
+from dialects.resuming import Facts
+from dialects.store import Source
+from dialects.threads import Channel
+from nanotui.sources.lines import Entry, LineFeed
+from nanotui.sources.recognition import Address
+from nanotui.sources.snapshots import SnapshotFeed
+from nanotui.sources.store import FileStore, Stamp, stamp
+
+
+class Feed(Protocol):
+    path: Path
+
+    @property
+    def position(self) -> int: ...
+
+    @property
+    def torn(self) -> Origin | None: ...
+
+    def entries(self) -> Iterator[Entry]: ...
+
+    def raw(self, origin: Origin) -> bytes: ...
+
+
+@dataclass(slots=True, eq=False)
+class _Part:
+    """A file of the session. `entries` and `items` hold its place while a slice ends or another file is read."""
+
+    feed: Feed
+    reader: Reader
+    channel: Channel
+    entries: Iterator[Entry] | None = None
+    items: Iterator[Item] | None = None
+    read_at: Stamp = None
+
+
+class Transcript:
+    """Loading and tailing are the same: call `read` until `caught_up`, and again when the files may have grown."""
+
+    def __init__(self, address: Address, feed: Feed | None = None) -> None:
+        self.address = address
+        self.linker = Linker()
+        self.records_read = 0
+        self._store = FileStore()
+        self._parts: dict[tuple[Path, str], _Part] = {}
+        self._main = self._open(address.path, address.key, self.linker.channel(), feed=feed)
+        self._stack: list[_Part] = []
+
+    @property
+    def facts(self) -> Facts:
+        return self._main.reader.facts
+
+    @property
+    def caught_up(self) -> bool:
+        return not self._stack
+
+    @property
+    def position(self) -> int:
+        return self._main.feed.position
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path, _ in self._parts]
+
+    def torn_ends(self) -> list[tuple[Origin, str | None]]:
+        """Each file that ends amid a record, with its thread. Meaningful once `caught_up`."""
+        return [(torn, part.channel.thread.name) for part in self._parts.values() if (torn := part.feed.torn)]
+
+    def raw(self, origin: Origin, thread: str | None = None) -> bytes:
+        parts = [part for part in self._parts.values() if str(part.feed.path) == origin.path]
+        # Several threads may come from one database.
+        part = next((part for part in parts if part.channel.thread.name == thread), parts[0] if parts else None)
+        return part.feed.raw(origin) if part else b""
+
+    def read(self, budget: int = 2000) -> list[Change]:
+        """Take up to `budget` records. Raises `Replaced`, or `OSError` if the session's own file cannot be read."""
+        if not self._stack:
+            # Subagents go first, so that their last words come before the result that reports them.
+            self._stack = [part for part in self._parts.values() if self._may_have_grown(part)]
+        while self._stack and budget > 0:
+            part = self._stack[-1]
+            try:
+                budget = self._advance(part, budget)
+            except OSError as error:
+                self._stack.remove(part)
+                part.entries = None
+                if part is self._main:
+                    raise
+                if not isinstance(error, FileNotFoundError):
+                    origin = Origin(str(part.feed.path), 1)
+                    self.linker.flaw(part.channel, "unreadable-record", error.strerror or str(error), origin)
+        return self.linker.drain()
+
+    def _may_have_grown(self, part: _Part) -> bool:
+        if part is self._main or self.address.rewritten:
+            return True
+        return stamp(part.feed.path) != part.read_at
+
+    def _advance(self, part: _Part, budget: int) -> int:
+        """Read `part` until it ends, it includes another or the budget is spent. Returns what is left of that."""
+        if part.items is not None:
+            items, part.items = part.items, None
+            if not self._link(part, items, part.channel.origin):
+                return budget
+            if part.entries is None:
+                self._stack.pop()
+                return budget
+        if part.entries is None:
+            part.read_at = stamp(part.feed.path)
+            part.entries = part.feed.entries()
+        to_drafts = part.reader.to_drafts
+        for origin, record in part.entries:
+            if record is None:
+                budget -= 20
+            elif isinstance(record, dict):
+                budget -= 1
+                self.records_read += 1
+                if not self._link(part, to_drafts(record, origin.line), origin):
+                    return budget
+            else:
+                budget -= 1
+                self.linker.flaw(part.channel, record.code, record.detail, origin)
+            if budget <= 0:
+                return 0
+        part.entries = None
+        if self._link(part, iter(part.reader.poll()), part.channel.origin):
+            self._stack.pop()
+        return budget
+
+    def _link(self, part: _Part, items: Iterator[Item], origin: Origin) -> bool:
+        """False if the rest of `items` has to wait for an included file."""
+        try:
+            while (include := self.linker.feed(part.channel, items, origin)) is not None:
+                if self._include(include, part):
+                    part.items = items
+                    return False
+        except NormalizerDialectError as error:
+            self.linker.flaw(part.channel, "unreadable-record", error.reason, origin)
+        except SHAPE_ERRORS:
+            self.linker.flaw(part.channel, "unreadable-record", "the record has an unexpected shape", origin)
+        return True
+
+    def _include(self, include: Include, parent: _Part) -> bool:
+        if (include.path, include.key) in self._parts or include.path.is_fifo():
+            return False
+        channel = self.linker.channel_for(include, parent.channel)
+        self._stack.append(self._open(include.path, include.key, channel, include.limit))
+        return True
+
+    def _open(
+        self, path: Path, key: str, channel: Channel, limit: int | None = None, feed: Feed | None = None
+    ) -> _Part:
+        normalizer = self.address.normalizer
+        source = Source(path, self._store, key, channel.thread.name)
+        if feed is None:
+            feed = SnapshotFeed(normalizer, source) if self.address.rewritten else LineFeed(path, limit)
+        part = self._parts[path, key] = _Part(feed, normalizer.reader(source), channel)
+        return part

@@ -1,0 +1,44 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+_OVERRIDES = (
+    "XDG_",
+    "NANOTUI_",
+    "CLAUDE_",
+    "CODEX_",
+    "COPILOT_",
+    "QWEN_",
+    "GEMINI_",
+    "KIMI_",
+    "PI_",
+    "DSH_",
+    "OPENCODE_",
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the real home folder, or a variable that leads back to it."""
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    for name in list(os.environ):
+        if name.startswith(_OVERRIDES) or name in ("NO_COLOR", "PAGER", "EDITOR", "VISUAL"):
+            monkeypatch.delenv(name)
+    return home
+
+
+@pytest.fixture
+def nanotui():
+    """Runs the real command, and fails the test on a traceback."""
+
+    def run(*args, input=None, **options):
+        command = [sys.executable, "-m", "nanotui", *map(str, args)]
+        done = subprocess.run(command, input=input or "", capture_output=True, encoding="utf-8", timeout=120, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
