@@ -7,6 +7,7 @@ import time
 from dialects import Facts, Normalizer
 from dialects.contract import SHAPE_ERRORS
 from dialects.resuming import HeldLock
+from nanotui.runs.casualties import live_sessions
 from nanotui.session.verdict import Life
 from nanotui.sources.processes import Processes
 from nanotui.sources.store import FileStore
@@ -23,6 +24,7 @@ class LifeProbe:
     def __init__(self) -> None:
         self._processes = Processes()
         self._store = FileStore()
+        self._resumed = live_sessions()
 
     def life(self, normalizer: Normalizer, facts: Facts, grew_at: float | None = None) -> Life | None:
         """`grew_at` is when the session was last seen to grow, on the monotonic clock."""
@@ -35,6 +37,8 @@ class LifeProbe:
                 if isinstance(sign, HeldLock):
                     return Life("its process holds the session's lock")
                 return Life(f"process {sign.pid} has it open", state=sign.state, waiting_for=sign.waiting_for)
+        if marker := self._resumed.get((normalizer.harness, facts.session_id or "")):
+            return Life(f"nanotui resumed it in process {marker.pid}")
         if grew_at is None:
             return None
         gone = any(sign.path.exists() for sign in signs)
