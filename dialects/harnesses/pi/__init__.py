@@ -1,0 +1,100 @@
+"""pi: session files, and the output of `pi -p --mode json`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from dialects.contract import Capabilities, Claim, Normalizer
+from dialects.events import Json
+from dialects.forking import json_lines, rejoined
+from dialects.harnesses.pi.reader import ENTRY_TYPES, HEADER_LOST, PiReader
+from dialects.resuming import Cut, Facts, Fork, Harm, NewFile, ResumeShim
+from dialects.store import Sample
+from dialects.values import mapping, objects, string
+
+
+class Pi(Normalizer):
+    harness = "pi"
+    program = "pi"
+    reader_class = PiReader
+    capabilities = Capabilities(streaming=True, resume_by_id=True)
+
+    def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:
+        usual = Path(environment.get("PI_CODING_AGENT_DIR") or home / ".pi" / "agent") / "sessions"
+        moved = environment.get("PI_CODING_AGENT_SESSION_DIR")
+        return [Path(moved), usual] if moved else [usual]
+
+    def recognize(self, sample: Sample) -> Claim | None:
+        return "session" if not sample.document and any(map(_is_pi, sample.records)) else None
+
+    def shims(self, session_id: str, facts: Facts, prompt: str | None) -> list[ResumeShim]:
+        # By path it resumes from any folder, and early releases take nothing else.
+        path = facts.path
+        own_file = path is not None and not facts.stream and facts.session_id == session_id
+        by_path = path is not None and own_file and path.is_absolute() and path.suffix == ".jsonl"
+        args = ("--session", str(path) if by_path else session_id, *(() if prompt is None else ("-p",)))
+        return [ResumeShim(session_id, "cli", args, stdin=prompt, needs_cwd=not by_path)]
+
+    def harm(self, code: str, facts: Facts, *, at_end: bool) -> Harm | None:
+        if code != "broken-link":
+            return None
+        if HEADER_LOST in facts.extra:
+            return Harm("does not take a file without its header for a session", loses="all")
+        return Harm("sends the model only what follows the gap", loses="before")
+
+    def fork(self, cut: Cut) -> Fork:
+        if cut.source.path is None or cut.facts.stream:
+            return super().fork(cut)
+        entries = [record for _, record in cut.records if record.get("type") != "session"]
+        header = next((record for _, record in cut.records if record.get("type") == "session"), None)
+        header = (header or _new_header(entries, cut.facts)) | {
+            "id": cut.new_id,
+            "timestamp": cut.now,
+            "parentSession": str(cut.source.path),
+        }
+        path = cut.source.path.with_name(f"{re.sub('[:.]', '-', cut.now)}_{cut.new_id}.jsonl")
+        content = json_lines([header, *(_repaired(entries) if cut.repair else entries)])
+        facts = replace(cut.facts, session_id=cut.new_id, path=path, extra={})
+        return Fork(facts, path.parent, [NewFile(path, [content])], cut.records[-1][0])
+
+
+def _is_pi(record: Json) -> bool:
+    match record:
+        case {"type": "session", "id": str(), "timestamp": str(), "cwd": str()}:
+            return "delegationDepth" not in record
+        case {"type": "message" | "message_end", "message": {"role": str(), "timestamp": int()}}:
+            return True
+        case {"type": str(kind), "id": str(own), "parentId": _, "timestamp": str()}:
+            return kind in ENTRY_TYPES and len(own) == 8 and "data" not in record
+    return False
+
+
+def _new_header(entries: list[Json], facts: Facts) -> Json:
+    header: Json = {"type": "session"}
+    if any("parentId" in entry for entry in entries):
+        header["version"] = 3
+    return header | {"cwd": facts.cwd or ""}
+
+
+def _repaired(entries: list[Json]) -> list[Json]:
+    """One chain again, without the results whose call is lost: pi would send them, and providers refuse that."""
+    calls: set[str | None] = set()
+    kept = []
+    for entry in entries:
+        message = mapping(entry.get("message"))
+        calls.update(string(block.get("id")) for block in objects(message.get("content")))
+        if message.get("role") != "toolResult" or string(message.get("toolCallId")) in calls:
+            kept.append(entry)
+    # A compaction keeps the entries from a named one on, and none at all if that one is gone.
+    present = {string(entry.get("id")) for entry in kept}
+    successors = {string(entry.get("parentId")): entry.get("id") for entry in reversed(kept)}
+    for index, entry in enumerate(kept):
+        if (first := string(entry.get("firstKeptEntryId"))) and first not in present and first in successors:
+            kept[index] = entry | {"firstKeptEntryId": successors[first]}
+    return rejoined(kept, "id", "parentId")
+
+
+NORMALIZER = Pi()
