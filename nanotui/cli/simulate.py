@@ -1,0 +1,89 @@
+"""`nanotui simulate`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from dialects import normalizer_for
+from nanotui.catalog.lookup import session_in_file, sessions_in_file
+from nanotui.cli.output import print_json, warn
+from nanotui.cli.targets import address_of
+from nanotui.errors import UsageError
+from nanotui.session.recording import Recording
+from nanotui.simulation.emit import check_native, emitted
+from nanotui.simulation.presets import DEFAULT_SEED
+from nanotui.simulation.scenario import PIPE, SAMPLE, Scenario, read_scenario
+from nanotui.simulation.simulator import Simulator
+from nanotui.simulation.tables import load_table
+from nanotui.sources.recognition import Address
+
+
+def run(args: Namespace) -> int:
+    if args.scenario is None:
+        simulator = simulator_for(args, DEFAULT_SEED if args.seed is None else args.seed)
+    else:
+        simulator = _from_scenario(args)
+    if not (args.json or args.emit):
+        from nanotui.cli.screens import show_simulation
+
+        simulator.recording.load()
+        return show_simulation(args, simulator)
+    if args.emit == "native":
+        check_native(simulator.original, simulator.table)
+    for warning in simulator.warnings:
+        warn(warning)
+    if args.json:
+        print_json([simulator.run.to_json()])
+    else:
+        sys.stdout.buffer.writelines(emitted(simulator.run, native=args.emit == "native"))
+    return 0
+
+
+def simulator_for(args: Namespace, seed: int) -> Simulator:
+    table = load_table(args.faults)
+    address, source = _named_session(args)
+    return Simulator(_recording(args, address), table, seed, source=source)
+
+
+def _from_scenario(args: Namespace) -> Simulator:
+    if args.seed is not None or args.faults is not None:
+        raise UsageError("a scenario holds its own seed and faults, so --scenario takes neither --seed nor --faults")
+    path = Path(os.path.expanduser(args.scenario))
+    scenario = read_scenario(path)
+    if args.session is None and scenario.source != SAMPLE:
+        address, source = _saved_session(scenario, path), None
+    else:
+        args.harness = args.harness or scenario.harness
+        address, source = _named_session(args)
+    return Simulator.from_scenario(_recording(args, address), path, scenario, source)
+
+
+def _named_session(args: Namespace) -> tuple[Address, str | None]:
+    if args.session is not None:
+        piped = args.session == PIPE or (os.path.exists(args.session) and Path(args.session).is_fifo())
+        return address_of(args), PIPE if piped else None
+    from nanotui.samples import simulation_sample
+
+    folder = args.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="nanotui-"))
+    return session_in_file(simulation_sample(Path(folder))), SAMPLE
+
+
+def _saved_session(scenario: Scenario, path: Path) -> Address:
+    advice = f"name its session: nanotui simulate SESSION --scenario {path}"
+    if scenario.source == PIPE:
+        raise UsageError(f"the scenario was made from a pipe; {advice}")
+    if os.path.isfile(scenario.source):
+        for address in sessions_in_file(Path(scenario.source), normalizer_for(scenario.harness)):
+            if address.key == scenario.key:
+                return address
+    raise UsageError(f"the scenario's source is no longer at {scenario.source}; {advice}")
+
+
+def _recording(args: Namespace, address: Address) -> Recording:
+    recording = Recording(address)
+    args.cleanup.callback(recording.close)
+    return recording

@@ -1,0 +1,101 @@
+"""Leads each finding of a run back to its injection."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+
+from nanotui.session.findings import Finding
+from nanotui.simulation.delivery import Delivery
+from nanotui.simulation.injections import Injection
+from nanotui.simulation.original import Original
+
+_OF_A_PAIR = ("orphan-result", "unanswered-call", "out-of-order")
+_LIKELY_KINDS = {
+    "broken-link": ("drop", "error"),
+    "out-of-order": ("delay", "reorder"),
+    "unreadable-record": ("error", "drop"),
+    "retry-loop": ("error",),
+}
+_SUSPECTS = 16
+
+
+class Blame:
+    def __init__(
+        self,
+        original: Original,
+        injections: Sequence[Injection],
+        ticks: Sequence[int | None],
+        disturbed_lines: Mapping[int, Injection],
+        delivery: Delivery | None,
+    ) -> None:
+        self._original = original
+        self._ticks = ticks
+        self._delivery = delivery
+        self._recorded = {_identity(finding, range(len(original.events))) for finding in original.findings}
+        self._by_line = {original.lines[tick].origin: hit for tick, hit in disturbed_lines.items()}
+        self._effective = sorted((hit for hit in injections if hit.took_effect), key=_began)
+        self._by_tick = {hit.tick: hit for hit in self._effective if hit.event}
+        self._known: dict[Finding, Injection | None] = {}
+
+    def injection_of(self, finding: Finding) -> Injection | None:
+        if finding not in self._known:
+            self._known[finding] = self._trace(finding)
+        return self._known[finding]
+
+    def _trace(self, finding: Finding) -> Injection | None:
+        if _identity(finding, self._ticks) in self._recorded:
+            return None
+        if finding.event_id is not None:
+            return self._behind_event(finding) or self._nearest(finding)
+        if self._delivery and (hit := self._delivery.damage.get((finding.code, finding.position))):
+            return hit
+        hit = self._by_line.get(finding.origin)
+        if hit and finding.code == "unreadable-record":
+            return hit
+        return self._nearest(finding)
+
+    def _behind_event(self, finding: Finding) -> Injection | None:
+        tick = self._ticks[finding.position]
+        if tick is None:
+            return None
+        if finding.code not in _OF_A_PAIR:
+            hit = self._by_tick.get(tick)
+            return hit if hit and hit.kind == "error" else None
+        partner = self._original.reading.partner(tick)
+        if partner is None:
+            return None
+        origins = self._original.reading.origins
+        suspects = [self._by_tick.get(partner), self._by_line.get(origins[partner]), self._by_line.get(origins[tick])]
+        if finding.code != "out-of-order":
+            return next((hit for hit in suspects if hit and hit.kind in ("drop", "error")), None)
+        if self._delivery:
+            disturbed = self._delivery.arrivals.disturbed
+            suspects.insert(1, disturbed.get(self._delivery.arrivals.order[finding.position]))
+        return next((hit for hit in suspects if hit and hit.kind in ("delay", "reorder")), None)
+
+    def _nearest(self, finding: Finding) -> Injection | None:
+        """The last injection before the finding that could have led to it."""
+        end = bisect_right(self._effective, finding.position, key=_began)
+        suspects = self._effective[max(end - _SUSPECTS, 0) : end][::-1] or self._effective[:1]
+        kinds = _LIKELY_KINDS.get(finding.code, ("drop",))
+        # Damage names the record that it misses, and that record's line holds the name too.
+        names = [b'"%s"' % word.encode() for word in finding.message.split() if not word.isalpha()]
+
+        def likelihood(hit: Injection) -> tuple[bool, ...]:
+            if finding.event_id is not None:
+                return (hit.kind in kinds,)
+            if hit.line is None:
+                return (False,)
+            earlier = hit.line.origin.line < finding.origin.line
+            return True, hit.kind in kinds, earlier, any(name in hit.line.text for name in names)
+
+        return max(suspects, key=likelihood, default=None)
+
+
+def _began(injection: Injection) -> int:
+    return injection.position if injection.belonged is None else min(injection.belonged, injection.position)
+
+
+def _identity(finding: Finding, ticks: Sequence[int | None]) -> tuple[str, object]:
+    return finding.code, finding.origin if finding.event_id is None else ticks[finding.position]

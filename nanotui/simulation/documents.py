@@ -1,0 +1,39 @@
+"""Reading the small files that people write by hand: fault tables and scenarios."""
+
+from __future__ import annotations
+
+import codecs
+import json
+from pathlib import Path
+
+from nanotui.errors import UsageError
+
+SIZE_LIMIT = 2**20
+
+
+def read_text(path: Path, what: str) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(SIZE_LIMIT + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+    if len(data) > SIZE_LIMIT:
+        raise UsageError(f"{path} is larger than 1 MiB, the limit for a {what}")
+    try:
+        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not a {what}: it is not UTF-8 text") from error
+
+
+def parse_json(text: str) -> object:
+    """Raises `ValueError`, also for a repeated key, of which one value would be lost in silence."""
+    return json.loads(text, object_pairs_hook=_without_repeats)
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for key, value in pairs:
+        if key in values:
+            raise ValueError(f"the key {key!r} is given twice")
+        values[key] = value
+    return values

@@ -1,0 +1,61 @@
+"""The recording as it stood when the simulation began, with all that can be worked out before a seed is known."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cached_property
+
+from dialects.events import Event, ToolCall, ToolResult
+from nanotui.errors import UsageError
+from nanotui.simulation.lines import Line, LineFile
+from nanotui.simulation.points import RECORD
+from nanotui.simulation.reading import Identity, Reading
+from nanotui.simulation.trace import event_entry
+from nanotui.sources.chunks import Replaced
+from nanotui.sources.recognition import Address
+
+
+class Original:
+    """It is read afresh, so a session that goes on growing does not change under a seed."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        try:
+            self.file = None if address.rewritten else LineFile(address.path)
+            self.reading = Reading(address, None if self.file is None else self.file.lines)
+        except OSError as error:
+            raise UsageError(f"{address.path}: {error.strerror or error}") from error
+        except Replaced as error:
+            raise UsageError(f"{address.path} changed while it was read") from error
+        self.lines: list[Line] = [] if self.file is None else self.file.lines
+        self.events = self.reading.events
+        self.findings = self.reading.findings_in(self.reading.session)
+        self.entries = [event_entry(event.offset, event) for event in self.events]
+        self.event_points = [self._points_of(event) for event in self.events]
+        types = self.reading.types_by_record()
+        self.line_points = [
+            (RECORD, *(f"{RECORD}:{kind}" for kind in types.get(line.origin, ()))) for line in self.lines
+        ]
+        self.points = sorted({point for points in {*self.event_points, *self.line_points} for point in points})
+
+    def _points_of(self, event: Event) -> tuple[str, ...]:
+        body = event.body
+        if isinstance(body, ToolResult) and (call := self.reading.partner(event.offset)) is not None:
+            body = self.events[call].body
+        return (event.type, f"{event.type}:{body.name}") if isinstance(body, ToolCall) else (event.type,)
+
+    def spelling_of(self, point: str) -> str | None:
+        """The session's own spelling of a point, since harnesses differ on `bash` and `Bash`. None if it has none."""
+        return point if point in self.points else next((p for p in self.points if p.lower() == point.lower()), None)
+
+    @cached_property
+    def ticks(self) -> dict[Identity, int]:
+        return self.reading.identities()
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the lines themselves where there are any, so that a changed file is told from a changed reader."""
+        path = str(self.address.path)
+        elsewhere = (event.offset for event in self.events if self.file is None or event.origin.path != path)
+        parts = [*(line.text for line in self.lines), *(self.entries[offset] for offset in elsewhere)]
+        return hashlib.sha256(b"\n".join(parts)).hexdigest()

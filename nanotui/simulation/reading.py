@@ -1,0 +1,94 @@
+"""One pass of the real reader and linker over a transcript, or over its faulted lines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from dialects.changes import Change, Flaw, Revision
+from dialects.events import Event, Origin, ToolCall, ToolResult
+from nanotui.session.findings import Finding
+from nanotui.session.payloads import PayloadsInMemory
+from nanotui.session.recording import Recording
+from nanotui.session.session import Session
+from nanotui.simulation.lines import DeliveredLines, Line
+from nanotui.sources.recognition import Address
+from nanotui.sources.transcript import Transcript
+
+# The same event in two readings: its record, its type, and how many of that type the record gave before.
+Identity = tuple[Origin, str, int]
+
+_ANNOTATIONS = frozenset({"usage", "turn-start", "turn-end"})
+
+
+class Reading:
+    def __init__(self, address: Address, lines: Sequence[Line] | None) -> None:
+        self._transcript = Transcript(address, None if lines is None else DeliveredLines(address.path, lines))
+        self._changes: list[Change] = self._transcript.read()
+        while not self._transcript.caught_up:
+            self._changes += self._transcript.read()
+        self.session = Session(PayloadsInMemory())
+        self.session.apply(self._changes)
+        self.facts = self._transcript.facts
+        self.events = list(self.session)
+        self.flaws = [change for change in self._changes if type(change) is Flaw]
+
+    def findings_in(self, session: Session) -> list[Finding]:
+        """What `check` would find if this transcript had given `session`. Whether it still runs plays no part."""
+        recording = Recording(self._transcript.address, payloads=None)
+        recording.transcript, recording.session = self._transcript, session
+        return recording.findings()
+
+    @cached_property
+    def origins(self) -> list[Origin]:
+        """Where each event first appears. Its own `origin` moves to the record that last revised it."""
+        return [change.origin for change in self._changes if type(change) is Event]
+
+    def identities(self) -> dict[Identity, int]:
+        offsets: dict[Identity, int] = {}
+        for offset, (origin, event) in enumerate(zip(self.origins, self.events, strict=True)):
+            count = 0
+            while offsets.setdefault((origin, event.body.type, count), offset) != offset:
+                count += 1
+        return offsets
+
+    def types_by_record(self) -> dict[Origin, dict[str, None]]:
+        """The types of the events that each record gives or adds to, in order."""
+        types: dict[Origin, dict[str, None]] = {}
+        for change in self._changes:
+            if isinstance(change, Event | Revision):
+                types.setdefault(change.origin, {})[change.body.type] = None
+        return types
+
+    def partner(self, offset: int) -> int | None:
+        """A call's result, or a result's call."""
+        kind = type(self.events[offset].body)
+        if kind is ToolResult:
+            return self.session.call_of(offset)
+        return self.session.result_of(offset) if kind is ToolCall else None
+
+    @cached_property
+    def siblings(self) -> list[int | None]:
+        """What each event swaps with.
+
+        Calls are siblings of the calls in their model step, and results of that step's results. Any other row is
+        followed by the next row of its thread in that turn. Usage and turn boundaries only annotate rows.
+        """
+        siblings: list[int | None] = [None] * len(self.events)
+        waiting: dict[str | None, dict[str, int]] = {}
+        for event in self.events:
+            kind, last = event.body.type, waiting.setdefault(event.thread, {})
+            if kind in _ANNOTATIONS:
+                if kind != "usage":
+                    last.clear()
+                continue
+            group = kind if kind in ("tool-call", "tool-result") else "other"
+            for earlier in (group,) if group == "tool-result" else (group, "other"):
+                if earlier in last:
+                    siblings[last.pop(earlier)] = event.offset
+            if kind != "system":
+                last.pop("tool-call" if group == "tool-result" else "tool-result", None)
+            last[group] = event.offset
+            if kind == "tool-call":
+                siblings[event.offset] = self.partner(event.offset)
+        return siblings

@@ -1,0 +1,103 @@
+"""Fault tables: from a preset's name, a TOML file or a JSON list."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from dialects.events import Json
+from nanotui.errors import UsageError
+from nanotui.simulation.documents import parse_json, read_text
+from nanotui.simulation.faults import Fault
+from nanotui.simulation.points import checked_point
+from nanotui.simulation.presets import DEFAULT_PRESET, PRESETS
+
+_REQUIRED = ("point", "kind", "probability")
+_KEYS = (*_REQUIRED, "delay_ticks", "detail")
+_STARTS_AS_JSON = re.compile(r"""\s*(\{|\[\s*([\]{"\d]|$))""")
+
+
+class Table(list[Fault]):
+    """Faults that remember their preset's `name`, or their file's."""
+
+    def __init__(self, faults: Iterable[Fault], name: str, path: Path | None = None) -> None:
+        super().__init__(faults)
+        self.name = name
+        self.path = path
+
+
+def load_table(name: str | None = None) -> Table:
+    """A preset, or else a file: `./default` names a file that is called like a preset."""
+    name = DEFAULT_PRESET if name is None else name
+    if name.lower() in PRESETS:
+        return Table(PRESETS[name.lower()], name.lower())
+    path = Path(os.path.abspath(os.path.expanduser(name)))
+    if not name or not os.path.exists(path):
+        raise UsageError(f"'{name}' is neither a file nor a preset; the presets are {', '.join(PRESETS)}")
+    return read_table(path)
+
+
+def read_table(path: Path) -> Table:
+    text = read_text(path, "fault table")
+    is_json = bool(_STARTS_AS_JSON.match(text))
+    try:
+        entries = parse_json(text) if is_json else _toml_entries(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not a fault table in {'JSON' if is_json else 'TOML'}: {error}") from error
+    # A pipe cannot be read again, so it can be neither reloaded nor named in a command.
+    return Table(faults_from(entries, str(path)), path.name, path if path.is_file() else None)
+
+
+def _toml_entries(text: str) -> object:
+    document = tomllib.loads(text)
+    for number, key in enumerate(document):
+        if key.lower() != "fault" or number:
+            raise ValueError(f"unknown key {key!r}; each fault starts with [[fault]]")
+    return next(iter(document.values()), [])
+
+
+def faults_from(entries: object, where: str) -> list[Fault]:
+    if not isinstance(entries, list):
+        raise UsageError(f"{where}: a fault table is a list: [[fault]] entries in TOML, or [{{...}}] in JSON")
+    return [fault_from(entry, f"{where}: fault {number}") for number, entry in enumerate(entries, 1)]
+
+
+def fault_from(entry: object, where: str = "the fault") -> Fault:
+    """One entry of a table, checked in full. `where` names it in the `UsageError`."""
+    try:
+        return _fault_from(entry)
+    except ValueError as error:
+        raise UsageError(f"{where}: {error}") from error
+
+
+def _fault_from(entry: object) -> Fault:
+    if not isinstance(entry, dict):
+        raise ValueError(f"it must have the keys {', '.join(_REQUIRED)}")
+    values: dict[str, Any] = {}
+    for typed, value in entry.items():
+        key = typed.lower().replace("delayticks", "delay_ticks")
+        if key not in _KEYS:
+            raise ValueError(f"unknown key {typed!r}; the keys are {', '.join(_KEYS)}")
+        if key in values:
+            raise ValueError(f"{key} is given twice")
+        if key in ("point", "kind", "detail") and not isinstance(value, str):
+            raise ValueError(f"{key} must be text, not {value!r}")
+        values[key] = value
+    if missing := [key for key in _REQUIRED if key not in values]:
+        raise ValueError(f"it has no {' and no '.join(missing)}")
+    values.update(point=checked_point(values["point"]), kind=values["kind"].strip().lower())
+    return Fault(**values)
+
+
+def fault_to_json(fault: Fault) -> Json:
+    return {
+        "point": fault.point,
+        "kind": fault.kind,
+        "probability": fault.probability,
+        "delayTicks": fault.delay_ticks,
+        "detail": fault.detail,
+    }
