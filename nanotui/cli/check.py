@@ -6,13 +6,18 @@ import os
 from argparse import Namespace
 from collections import Counter
 
+from dialects import NormalizerDialectError
+from dialects.events import Json
 from nanotui.catalog.catalog import scanned
 from nanotui.catalog.lookup import sessions_in_file
 from nanotui.cli.output import print_json, say, say_tinted, warn
+from nanotui.cli.resume import worded
 from nanotui.cli.targets import address_of, forced_dialect, path_of
 from nanotui.errors import UsageError
+from nanotui.resume import plan_resume
 from nanotui.session.findings import CODES, Finding, Group, grouped
 from nanotui.session.recording import Recording
+from nanotui.settings import load_settings
 from nanotui.sources.recognition import Address
 from nanotui.text import one_line, plural
 
@@ -28,9 +33,13 @@ def run(args: Namespace) -> int:
         findings = recording.findings()
         severities.update(finding.severity for finding in findings)
         if args.json:
-            print_json(finding.to_json(recording.facts.session_id) for finding in findings)
+            print_json(_finding_json(recording, finding) for finding in findings)
         elif findings or len(addresses) == 1 or recording.verdict().status == "unfinished":
             _report(recording, findings)
+            # Printed output has its session looked up first, which is too slow to do for a whole folder.
+            if len(addresses) == 1 or not recording.facts.stream:
+                _report_resume(recording)
+            say()
     if not args.json:
         counts = [plural(severities[name], name) for name in ("error", "warning", "note") if severities[name]]
         say(f"{plural(len(addresses), 'session')} checked: {', '.join(counts) or 'no findings'}.")
@@ -70,7 +79,23 @@ def _report(recording: Recording, findings: list[Finding]) -> None:
     if unknown := recording.session.skipped_counts:
         kinds = ", ".join(f"{one_line(kind, 40)} ×{count}" for kind, count in unknown.most_common(5))
         say(f"  Records of unknown types, which are no fault: {kinds}")
-    say()
+
+
+def _report_resume(recording: Recording) -> None:
+    if not (recording.normalizer.capabilities.resume_by_id or recording.facts.agent):
+        return
+    try:
+        plan = plan_resume(recording, load_settings())
+        warnings = [worded(warning, plan) for warning in plan.warnings]
+    except (UsageError, NormalizerDialectError) as error:
+        warnings = [str(error)]
+    for warning in warnings:
+        say(f"  resume  {one_line(warning, 2000)}")
+
+
+def _finding_json(recording: Recording, finding: Finding) -> Json:
+    harm = finding.harm and {"effect": finding.harm.effect, "loses": finding.harm.loses}
+    return finding.to_json(recording.facts.session_id) | {"harm": harm}
 
 
 def _report_group(recording: Recording, group: Group, *, explain: bool) -> None:

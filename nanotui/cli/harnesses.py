@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from argparse import Namespace
 from pathlib import Path
 
@@ -11,10 +10,12 @@ from dialects import Normalizer, capability_probe, normalizers
 from dialects.events import Json
 from dialects.registry import plugin_failures
 from nanotui.cli.output import print_json, print_table, warn
+from nanotui.settings import HarnessSettings, load_settings
 
 
 def run(args: Namespace) -> int:
-    described = [_describe(normalizer) for normalizer in normalizers()]
+    settings = load_settings()
+    described = [_describe(normalizer, settings.for_harness(normalizer)) for normalizer in normalizers()]
     if args.json:
         print_json(described)
     else:
@@ -24,15 +25,15 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _describe(normalizer: Normalizer) -> Json:
+def _describe(normalizer: Normalizer, settings: HarnessSettings) -> Json:
     capabilities = capability_probe(normalizer)
     return {
         "harness": normalizer.harness,
         "streaming": capabilities.streaming,
         "resumeById": capabilities.resume_by_id,
         "durableResume": capabilities.durable_resume,
-        "program": normalizer.program,
-        "installed": normalizer.program is not None and shutil.which(normalizer.program) is not None,
+        "program": settings.command[0] if settings.command else None,
+        "installed": settings.executable() is not None,
         "folders": [str(folder) for folder in normalizer.folders(Path.home(), os.environ)],
     }
 

@@ -2,20 +2,122 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 
-from nanotui.cli.output import print_json
+from nanotui.cli.output import print_json, say, say_tinted, warn
 from nanotui.cli.targets import address_of
 from nanotui.errors import UsageError
+from nanotui.resume import Concern, Plan, carry_out, plan_resume
+from nanotui.runs import report_casualties
 from nanotui.session.recording import Recording
+from nanotui.settings import load_settings
+from nanotui.text import one_line, printable
+
+_OPTIONS = {
+    "prompt": "Give one with --prompt TEXT.",
+    "cwd": "Name a folder with --cwd FOLDER.",
+    "repair": "Resume a repaired copy with --repair.",
+}
 
 
 def run(args: Namespace) -> int:
+    if not args.dry_run:
+        for report in report_casualties():
+            warn(report.message)
+    settings = load_settings()
     recording = Recording(address_of(args), payloads=None).load()
-    normalizer, facts = recording.normalizer, recording.facts
-    if facts.session_id is None or not args.dry_run:
-        raise UsageError("only --dry-run of a session with an id is supported")
-    shim = normalizer.resume(facts.session_id, facts, transport=args.transport, prompt=args.prompt)
-    argv = [normalizer.program, *shim.args]
-    print_json([{"harness": normalizer.harness, "sessionId": shim.session_id, "argv": argv, "cwd": facts.cwd}])
-    return 0
+    at = None if args.at is None else _offset_of(recording, args.at)
+
+    def planned(prompt: str | None) -> Plan:
+        options = {"transport": args.transport, "cwd": args.cwd, "repair": args.repair}
+        return plan_resume(recording, settings, prompt=prompt, at=at, **options)
+
+    plan = planned(args.prompt)
+    if args.dry_run:
+        _show(plan, as_json=args.json)
+        return 0
+    if _can_ask() and [warning.code for warning in plan.warnings if warning.blocks] == ["needs-prompt"]:
+        plan = planned(_ask("Prompt: "))
+    _get_consent(plan, yes=args.yes)
+    outcome = carry_out(plan, warn=warn, approve=_approve, keep=args.keep, replace=args.replace)
+    if outcome.error is not None:
+        warn(outcome.error)
+    if args.json and plan.argv is None:
+        print_json([{"sessionId": outcome.session.session_id, "reply": outcome.reply, "error": outcome.error}])
+    elif outcome.reply:
+        say(outcome.reply)
+    return outcome.status
+
+
+def worded(warning: Concern, plan: Plan) -> str:
+    """A warning with the option that answers it."""
+    if warning.choice == "transport":
+        other = next(transport for transport in plan.transports if transport != plan.shim.transport)
+        return f"{warning.message} (--transport {other} is the other way.)"
+    return f"{warning.message} {_OPTIONS[warning.choice]}" if warning.choice else warning.message
+
+
+def _offset_of(recording: Recording, wanted: str) -> int:
+    """`wanted` is a whole id or a unique prefix, in any letter case."""
+    ids = recording.transcript.linker.ids
+    if wanted in ids:
+        return ids.index(wanted)
+    matches = [offset for offset, id_ in enumerate(ids) if wanted and id_.lower().startswith(wanted.lower())]
+    if len(matches) == 1:
+        return matches[0]
+    trouble = f"'{wanted}' fits {len(matches)} events" if matches else f"the session has no event '{wanted}'"
+    raise UsageError(f"{trouble}; 'nanotui export' prints each event's id")
+
+
+def _show(plan: Plan, *, as_json: bool) -> None:
+    if as_json:
+        print_json([plan.to_json()])
+        return
+    say(plan.command)
+    if plan.copy is not None:
+        for note in plan.copy.notes():
+            say(f"  {note}")
+        for file in plan.copy.fork.files:
+            say(f"  Would write {one_line(str(file.path), 1000)}")
+    for warning in plan.warnings:
+        say_tinted("  ", "warning", f": {worded(warning, plan)}")
+
+
+def _get_consent(plan: Plan, *, yes: bool) -> None:
+    if blockers := [worded(warning, plan) for warning in plan.warnings if warning.blocks]:
+        raise UsageError(" ".join(blockers))
+    warnings = [worded(warning, plan) for warning in plan.warnings]
+    if warnings and not yes and not _can_ask():
+        raise UsageError(f"{' '.join(warnings)} Add --yes to go on regardless.")
+    if plan.copy is not None:
+        for note in (f"The new session is {plan.shim.session_id}.", *plan.copy.notes()):
+            warn(note)
+    for warning in warnings:
+        warn(warning)
+    if (warnings or (plan.copy and plan.copy.repairs)) and not yes and _can_ask():
+        print(printable(plan.command), file=sys.stderr)
+        if not _agrees("Go on?"):
+            raise UsageError("not resumed")
+
+
+def _approve(request: str) -> bool:
+    """Only the person can allow a tool: `--yes` answers warnings alone."""
+    if not _can_ask():
+        warn(f"denied, since there is no terminal to ask on: {request}")
+        return False
+    print(printable(request), file=sys.stderr)
+    return _agrees("Allow?")
+
+
+def _can_ask() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _agrees(question: str) -> bool:
+    return _ask(f"{question} [y/N] ").lower() in ("y", "yes")
+
+
+def _ask(question: str) -> str:
+    print(question, end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip()

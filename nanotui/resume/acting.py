@@ -1,0 +1,126 @@
+"""Carrying a plan out."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from importlib import import_module
+
+from dialects.sdk_turn import SdkTurn
+from nanotui.errors import UsageError
+from nanotui.resume.concerns import missing_sdk
+from nanotui.resume.plan import Plan
+from nanotui.runs import Resumed, Run
+from nanotui.text import one_line
+
+_PREPARE_SECONDS = 300
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Outcome:
+    """`session` is the one that was resumed, which for a copy is the new one. A turn through an SDK has a `reply`,
+    or else status 1 and an `error`."""
+
+    status: int
+    session: Resumed
+    reply: str | None = None
+    error: str | None = None
+
+
+def carry_out(
+    plan: Plan,
+    *,
+    warn: Callable[[str], None],
+    approve: Callable[[str], bool] = lambda request: False,
+    created: Callable[[Resumed], None] = lambda session: None,
+    keep: bool = False,
+    replace: bool = False,
+) -> Outcome:
+    """Blocks until the harness ends. Transport `cli` takes the terminal, so call that from the main thread.
+
+    `approve` answers an SDK's permission requests, and `created` hears of a copy once it exists. With `replace`
+    this process becomes the harness. Raises `UsageError` if the harness could not be started.
+    """
+    if blocker := next((warning for warning in plan.warnings if warning.blocks), None):
+        raise UsageError(blocker.message)
+    if replace and plan.argv is None:
+        raise UsageError("--replace needs a program to become, and this turn runs through an SDK")
+    session = _resumed(plan)
+    with Run("resume", teardown_wired=not replace, warn=warn, keep=keep, session=None if plan.copy else session) as run:
+        try:
+            if plan.copy is not None:
+                plan = _with_copy_made(plan, run)
+                run.resumes(session)
+                created(session)
+            if plan.argv is None:
+                return _sdk_turn(plan, session, approve)
+            return Outcome(_run_program(plan, plan.argv, replace=replace), session)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise UsageError(f"cannot resume: {place}{error.strerror or error}") from error
+
+
+def _resumed(plan: Plan) -> Resumed:
+    path, key = plan.source.path, plan.source.key
+    if plan.copy is not None:
+        path, key = plan.facts.path or path, key and plan.shim.session_id
+    return Resumed(plan.normalizer.harness, plan.shim.session_id, str(path), key)
+
+
+def _executable(plan: Plan) -> str:
+    if (executable := plan.harness.executable()) is None:
+        raise UsageError(f"the program of {plan.normalizer.harness} is no longer there")
+    return executable
+
+
+def _with_copy_made(plan: Plan, run: Run) -> Plan:
+    import subprocess
+
+    from nanotui.resume.cutting import SCRATCH, fork_of
+    from nanotui.resume.terminal import environment_in
+    from nanotui.resume.writing import write_fork
+
+    assert plan.copy is not None
+    fork = plan.copy.fork
+    if any(file.path.is_relative_to(SCRATCH) for file in fork.files):
+        fork = fork_of(plan.normalizer, dataclasses.replace(plan.copy.cut, scratch=run.scratch))
+    write_fork(fork, plan.source.path, run.scratch)
+    if fork.prepare:
+        argv = [_executable(plan), *plan.harness.command[1:], *fork.prepare]
+        try:
+            subprocess.run(
+                argv,
+                cwd=plan.folder,
+                env=environment_in(plan.folder),
+                input=b"",
+                capture_output=True,
+                timeout=_PREPARE_SECONDS,
+                check=True,
+            )
+        except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+            said = one_line((error.stderr or error.stdout or b"").decode(errors="replace")[-300:], 300)
+            raise UsageError(f"{plan.normalizer.harness} did not import the copy: {said or error}") from error
+    shim = plan.normalizer.resume(plan.shim.session_id, fork.facts, transport=plan.shim.transport, prompt=plan.prompt)
+    return dataclasses.replace(plan, facts=fork.facts, shim=shim)
+
+
+def _run_program(plan: Plan, argv: list[str], *, replace: bool) -> int:
+    from nanotui.resume.terminal import become, hand_over
+
+    # A headless harness that has its prompt in its arguments would still wait for the end of its input.
+    stdin = None if plan.prompt is None else plan.shim.stdin or ""
+    return (become if replace else hand_over)(_executable(plan), argv, plan.folder, stdin)
+
+
+def _sdk_turn(plan: Plan, session: Resumed, approve: Callable[[str], bool]) -> Outcome:
+    facts = dataclasses.replace(plan.facts, cwd=plan.folder)
+    turn = SdkTurn(plan.prompt or "", facts, approve, plan.harness.executable(), dict(plan.harness.sdk))
+    try:
+        call = getattr(import_module(plan.normalizer.sdk_module or ""), plan.shim.call or "")
+        return Outcome(0, session, reply=call(*plan.shim.args, turn=turn))
+    except ImportError as error:
+        raise UsageError(missing_sdk(plan.normalizer).message) from error
+    except Exception as error:
+        # Each vendor's SDK has errors of its own.
+        reason = one_line(str(error) or type(error).__name__, 1000)
+        return Outcome(1, session, error=f"the turn through the SDK of {session.harness} failed: {reason}")

@@ -1,0 +1,142 @@
+"""What stands in the way of a resume, and what the person can do about it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from dialects import Normalizer, ResumeShim
+from dialects.resuming import Harm
+from nanotui.session.findings import Finding
+from nanotui.session.recording import Recording
+from nanotui.session.session import Session
+from nanotui.settings import Settings
+from nanotui.text import one_line, plural
+
+Code = Literal["missing-program", "missing-sdk", "needs-prompt", "folder", "not-at-home", "live", "damage"]
+# The argument of `plan_resume` that answers a concern.
+Choice = Literal["prompt", "cwd", "transport", "repair"]
+
+_LINES_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Concern:
+    """One warning. A plan with one that `blocks` cannot be carried out. `remedy` is a shell command that cures it."""
+
+    code: Code
+    message: str
+    blocks: bool = False
+    choice: Choice | None = None
+    remedy: str | None = None
+    prompts_forgotten: int | None = None
+
+
+def about_means(normalizer: Normalizer, shim: ResumeShim, settings: Settings, *, prepares: bool) -> Iterator[Concern]:
+    """`prepares` is true if the program has to import a copy first."""
+    harness = settings.for_harness(normalizer)
+    if (shim.transport == "cli" or prepares) and harness.executable() is None:
+        name = harness.command[0] if harness.command else normalizer.harness
+        lack = "is not a program" if os.sep in name else "is not on PATH"
+        advice = f"Install {normalizer.harness}, or set harness.{normalizer.harness}.command in {settings.path}."
+        yield Concern("missing-program", f"{name} {lack}. {advice}", blocks=True)
+    if shim.transport == "sdk":
+        try:
+            import_module(normalizer.sdk_module or "")
+        except ImportError:
+            yield missing_sdk(normalizer)
+
+
+def missing_sdk(normalizer: Normalizer) -> Concern:
+    remedy = f"pip install 'nanotui[{normalizer.sdk_extra}]'" if normalizer.sdk_extra else None
+    advice = f" Add it with: {remedy}" if remedy else ""
+    return Concern("missing-sdk", f"The SDK of {normalizer.harness} is not installed.{advice}", True, remedy=remedy)
+
+
+def about_folder(harness: str, shim: ResumeShim, recorded: str | None, chosen: str | None) -> Iterator[Concern]:
+    bound = f"{harness} resumes a session only in its own folder"
+    if recorded is None:
+        if shim.needs_cwd and chosen is None:
+            yield Concern("folder", f"The transcript names no folder, and {bound}.", choice="cwd")
+        return
+    shown = one_line(recorded, 500)
+    if not is_folder(recorded):
+        if shim.needs_cwd:
+            yield Concern("folder", f"The folder {shown} is gone, and {bound}. Restore it first.", blocks=True)
+        elif chosen is None:
+            yield Concern("folder", f"The folder {shown} is gone, so it would start in the current one.", choice="cwd")
+    elif shim.needs_cwd and chosen is not None and not os.path.samefile(recorded, chosen):
+        yield Concern("folder", f"{bound}, which is {shown}.", blocks=True, choice="cwd")
+
+
+def is_folder(path: str | None) -> bool:
+    return path is not None and os.path.isabs(path) and os.path.isdir(path)
+
+
+def homes_of(normalizer: Normalizer) -> list[Path]:
+    return [folder.expanduser().absolute() for folder in normalizer.folders(Path.home(), os.environ)]
+
+
+def about_home(normalizer: Normalizer, path: Path, shim: ResumeShim, *, found: bool) -> Iterator[Concern]:
+    """`found` is false if `path` only tells of a session whose own transcript is nowhere to be seen."""
+    homes = homes_of(normalizer)
+    if not homes:
+        return
+    if not found:
+        yield Concern("not-at-home", f"{normalizer.harness} may not find this session: it is not in {homes[0]}.")
+        return
+    # Either the file or a folder above it may be a link.
+    forms = (path.absolute(), Path(os.path.realpath(path)), Path(os.path.realpath(path.parent), path.name))
+    at_home = any(form.is_relative_to(root) for form in forms for h in homes for root in (h, os.path.realpath(h)))
+    if not at_home and not any(arg.endswith(str(path.absolute())) for arg in shim.args):
+        message = f"{normalizer.harness} may not find this transcript: it looks in {homes[0]}, not in {path.parent}."
+        yield Concern("not-at-home", one_line(message, 1000))
+
+
+def about_life(recording: Recording) -> Iterator[Concern]:
+    life = recording.life
+    if life is not None and (life.process or recording.verdict().status in ("running", "waiting")):
+        yield Concern("live", f"The session seems to be live elsewhere: {life.evidence}.")
+
+
+def about_damage(recording: Recording, *, repaired: bool = False) -> Iterator[Concern]:
+    """One for each different harm. What is still there in a `repaired` copy has no repair to offer."""
+    by_harm: dict[Harm, list[Finding]] = {}
+    for finding in recording.findings():
+        if finding.harm is not None:
+            by_harm.setdefault(finding.harm, []).append(finding)
+    prompts = live_prompts(recording.session) if by_harm else []
+    for harm, findings in by_harm.items():
+        place = lines_named(finding.origin.line for finding in findings)
+        message = f"Damage {'remains in the copy ' if repaired else ''}at {place}."
+        message += f" On resume, {recording.normalizer.harness} {harm.effect}."
+        if forgotten := _forgotten(harm, [finding.position for finding in findings], prompts):
+            message += f" It would forget {forgotten:,} of {plural(len(prompts), 'prompt')}."
+        yield Concern("damage", message, choice=None if repaired else "repair", prompts_forgotten=forgotten)
+
+
+def lines_named(numbers: Iterable[int]) -> str:
+    lines = sorted(set(numbers))
+    more = f" and {len(lines) - _LINES_NAMED:,} more" if len(lines) > _LINES_NAMED else ""
+    return f"line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:_LINES_NAMED]))}{more}"
+
+
+def live_prompts(session: Session) -> list[int]:
+    return [
+        offset
+        for offset, kind in enumerate(session.kinds)
+        if kind == "user" and session.threads[offset] is None and offset not in session.abandoned
+    ]
+
+
+def _forgotten(harm: Harm, positions: list[int], prompts: list[int]) -> int:
+    first, last = min(positions), max(positions)
+    if harm.loses == "before":
+        return sum(offset < last for offset in prompts)
+    if harm.loses == "after":
+        return sum(offset >= first for offset in prompts)
+    return len(prompts) if harm.loses == "all" else 0

@@ -1,0 +1,207 @@
+"""Working out a new session that ends at an earlier event, or that leaves damage out."""
+
+from __future__ import annotations
+
+import uuid
+from bisect import bisect_right
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from dialects.contract import SHAPE_ERRORS, Normalizer
+from dialects.events import Assistant, Event, Json, System, ToolCall, User
+from dialects.resuming import Cut, Fork
+from dialects.store import Source
+from nanotui.errors import UsageError
+from nanotui.resume.concerns import lines_named, live_prompts
+from nanotui.resume.tap import Tap, tap_of
+from nanotui.runs.marker import now
+from nanotui.session.labels import call_label
+from nanotui.session.recording import Recording
+from nanotui.session.session import Session
+from nanotui.sources.recognition import Address
+from nanotui.sources.store import FileStore
+from nanotui.text import one_line, plural
+
+# Stands for the run's own folder, which does not exist until the plan is carried out.
+SCRATCH = Path("/SCRATCH")
+_CLOSERS = ("usage", "turn-end")
+_REPAIRS = {
+    "broken-link": "the chain is rejoined",
+    "out-of-order": "the chain is rejoined in the order of the lines",
+    "duplicate-record": "the repeat is left out",
+    "invalid-text": "invalid text becomes \ufffd",
+    "unreadable-record": "what cannot be read is left out",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """A new session that is yet to be written.
+
+    It ends at the event `ends_at`, which `ending` describes; that is `exact` unless the format has moved the cut.
+    `files_changed` are the project's files that were edited later, and `repairs` what differs from the original.
+    """
+
+    ends_at: str
+    ending: str
+    exact: bool
+    prompts_kept: int
+    prompts_in_all: int
+    files_changed: list[str]
+    repairs: list[str]
+    whole: bool
+    cut: Cut = field(repr=False)
+    fork: Fork = field(repr=False)
+
+    def notes(self) -> list[str]:
+        """All of it in sentences."""
+        kept = f"{self.prompts_kept:,} of {plural(self.prompts_in_all, 'prompt')}"
+        notes = [f"The copy keeps {kept} and ends at {self.ending}."]
+        if not self.exact:
+            notes.append("That is the nearest point that the format allows.")
+        notes += self.repairs
+        notes.append("The original is not touched.")
+        if not self.whole:
+            changed = f"Edited since that step: {', '.join(one_line(name) for name in self.files_changed)}"
+            since = changed if self.files_changed else "No edit is recorded since that step."
+            notes.append(f"The project's files are not rolled back. {since}")
+        return notes
+
+    def to_json(self) -> Json:
+        return {
+            "of": self.cut.facts.session_id,
+            "endsAt": self.ends_at,
+            "exact": self.exact,
+            "promptsKept": self.prompts_kept,
+            "filesChanged": self.files_changed,
+            "writes": [str(file.path) for file in self.fork.files],
+            "notes": self.notes(),
+        }
+
+
+def plan_copy(address: Address, event_id: str | None) -> Copy:
+    """The file is read afresh, since a session that is open for viewing keeps no native records."""
+    tap = tap_of(address)
+    recording, session = tap.recording, tap.recording.session
+    if not len(session) or not tap.records:
+        raise UsageError("the session has no events to copy")
+    wanted = len(session) - 1 if event_id is None else _main_offset(recording, event_id)
+    if event_id is not None and wanted < tap.ends[0] and session[wanted].origin.path != str(address.path):
+        return _copy_of_inherited(recording, wanted)
+    count = len(tap.records) if event_id is None else _records_up_to(wanted, tap.ends, session)
+    records, repairs = _mended(tap, count)
+    source = Source(address.path, FileStore(), address.key)
+    cut = Cut(source, recording.facts, records, str(uuid.uuid4()), now(), SCRATCH, repair=bool(repairs))
+    fork = fork_of(address.normalizer, cut)
+
+    kept = max((end for (line, _), end in zip(tap.records, tap.ends, strict=True) if line <= fork.last_line), default=0)
+    last = _last_step(session, kept - 1)
+    return Copy(
+        ends_at=session[last].id,
+        ending=_described(session, session[last]),
+        exact=event_id is None or (last == _last_step(session, wanted) and session[wanted].id == event_id),
+        prompts_kept=_prompts_up_to(session, last) if event_id else sum(at < kept for at in live_prompts(session)),
+        prompts_in_all=max(len(live_prompts(session)), _prompts_up_to(session, last)),
+        files_changed=session.files_changed(last + 1, len(session)),
+        repairs=repairs,
+        whole=event_id is None and kept >= tap.ends[-1],
+        cut=cut,
+        fork=fork,
+    )
+
+
+def fork_of(normalizer: Normalizer, cut: Cut) -> Fork:
+    try:
+        return normalizer.fork(replace(cut, facts=deepcopy(cut.facts), records=list(cut.records)))
+    except SHAPE_ERRORS as error:
+        raise UsageError(f"this session cannot be copied: a record has an unexpected shape ({error})") from error
+
+
+def _main_offset(recording: Recording, event_id: str) -> int:
+    """A subagent cannot be resumed by itself, so its events stand for the call that started it."""
+    session = recording.session
+    if event_id not in recording.transcript.linker.ids:
+        raise UsageError(f"the transcript no longer holds the event {event_id}")
+    offset = recording.transcript.linker.ids.index(event_id)
+    while offset >= 0 and session.threads[offset] is not None:
+        offset = session.parents[offset]
+    if offset < 0:
+        raise UsageError(f"the event {event_id} is a subagent's, and no step of the session started it")
+    return offset
+
+
+def _copy_of_inherited(recording: Recording, wanted: int) -> Copy:
+    """History that a fork inherits lies in another file, so that file is the one to cut."""
+    session, event = recording.session, recording.session[wanted]
+    address = replace(recording.address, path=Path(event.origin.path))
+    twins = (twin for twin in tap_of(address).recording.session if twin.origin == event.origin)
+    twin = next((twin for twin in twins if twin.type == event.type), None)
+    if twin is None:
+        raise UsageError(f"that step is inherited from {address.path}; resume from it there")
+    copy = plan_copy(address, twin.id)
+    return replace(
+        copy,
+        ends_at=event.id,
+        prompts_in_all=max(len(live_prompts(session)), copy.prompts_kept),
+        files_changed=session.files_changed(wanted + 1, len(session)),
+    )
+
+
+def _records_up_to(wanted: int, ends: list[int], session: Session) -> int:
+    """Also those that only close the step. Other bookkeeping that follows may already hold the next prompt."""
+    count = min(bisect_right(ends, wanted) + 1, len(ends))
+    for index in range(count, len(ends)):
+        kinds = session.kinds[ends[index - 1] : ends[index]]
+        if any(kind not in _CLOSERS for kind in kinds):
+            break
+        if kinds:
+            count = index + 1
+    return count
+
+
+def _mended(tap: Tap, count: int) -> tuple[list[tuple[int, Json]], list[str]]:
+    records, path = tap.records[:count], str(tap.recording.address.path)
+    reach = float("inf") if count == len(tap.records) else records[-1][0]
+    damage = [
+        finding
+        for finding in tap.recording.findings()
+        if finding.code in _REPAIRS and finding.origin.path == path and finding.thread is None
+        if finding.origin.line <= reach
+    ]
+    rejected = {finding.origin.line for finding in damage if finding.code == "unreadable-record"} - tap.salvaged
+    # A record that gave events is readable enough, and the first one names the session.
+    useful = {line for (line, _), start, end in zip(records, [-1, *tap.ends], tap.ends, strict=False) if start < end}
+    dropped = rejected - useful
+    lines: dict[str, list[int]] = {}
+    for finding in damage:
+        lines.setdefault(finding.code, []).append(finding.origin.line)
+    repairs = [f"At {lines_named(numbers)}, {_REPAIRS[code]}." for code, numbers in lines.items()]
+    return [(line, record) for line, record in records if line not in dropped], repairs
+
+
+def _last_step(session: Session, offset: int) -> int:
+    steps = (at for at in range(offset, -1, -1) if session.threads[at] is None and session.kinds[at] not in _CLOSERS)
+    return next(steps, 0)
+
+
+def _prompts_up_to(session: Session, offset: int) -> int:
+    """By cause, since what is abandoned now may be live in the copy."""
+    prompts = 0
+    while offset >= 0:
+        prompts += session.kinds[offset] == "user"
+        offset = session.parents[offset]
+    return prompts
+
+
+def _described(session: Session, event: Event) -> str:
+    body = event.body
+    if isinstance(body, User | Assistant | System):
+        noun = {"user": "prompt", "assistant": "reply", "system": "notice"}[body.type]
+        return f"the {noun} “{one_line(body.text, 60)}”"
+    if isinstance(body, ToolCall):
+        return f"the call of {call_label(body)}, before its result"
+    call = session.call_of(event.offset) if body.type == "tool-result" else None
+    if call is not None and isinstance(answered := session[call].body, ToolCall):
+        return f"the result of {call_label(answered)}"
+    return f"the {body.type.replace('-', ' ')} at line {event.origin.line}"

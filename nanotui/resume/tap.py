@@ -1,0 +1,68 @@
+"""Reading a session while keeping its native records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dialects.events import Json, Origin
+from dialects.resuming import NewFile
+from dialects.store import Source
+from nanotui.errors import UsageError
+from nanotui.session.payloads import PayloadsInMemory
+from nanotui.session.recording import Recording
+from nanotui.sources.chunks import Replaced
+from nanotui.sources.lines import Entry, LineFeed, LineSplitter
+from nanotui.sources.recognition import Address
+from nanotui.sources.snapshots import SnapshotFeed
+from nanotui.sources.store import FileStore
+from nanotui.sources.transcript import Transcript
+
+
+class Tap:
+    """A feed of fixed entries, and the recording read from it.
+
+    `ends[i]` is the number of events once `records[i]` has been read. `salvaged` are the lines with bad bytes.
+    """
+
+    position = 0
+
+    def __init__(self, address: Address, entries: list[Entry], torn: Origin | None) -> None:
+        self.path: Path = address.path
+        self.torn = torn
+        self.records: list[tuple[int, Json]] = []
+        self.ends: list[int] = []
+        self.salvaged: set[int] = set()
+        self._entries = iter(entries)
+        self.recording = Recording(address, PayloadsInMemory)
+        self.recording.transcript = Transcript(address, self)
+        while self.recording.advance():
+            pass
+
+    def entries(self) -> Iterator[Entry]:
+        for origin, record in self._entries:
+            yield origin, record
+            if isinstance(record, dict):
+                self.records.append((origin.line, record))
+                self.ends.append(len(self.recording.transcript.linker.ids))
+            elif record is not None:
+                self.salvaged.add(origin.line)
+
+    def raw(self, origin: Origin) -> bytes:
+        return b""
+
+
+def tap_of(address: Address) -> Tap:
+    source = Source(address.path, FileStore(), address.key)
+    feed = SnapshotFeed(address.normalizer, source) if address.rewritten else LineFeed(address.path)
+    try:
+        entries = list(feed.entries())
+    except Replaced:
+        raise UsageError(f"{address.path} was rewritten while it was read; try again") from None
+    except OSError as error:
+        raise UsageError(f"{address.path}: {error.strerror or error}") from error
+    return Tap(address, entries, feed.torn)
+
+
+def tap_of_unwritten(address: Address, file: NewFile) -> Tap:
+    return Tap(address, list(LineSplitter(str(file.path)).feed(b"".join(file.parts))), None)
