@@ -34,6 +34,8 @@ class Linker:
     def __init__(self) -> None:
         self.ids: list[str] = []
         self.offsets: dict[str, int] = {}
+        # The offset of the event that came after the latest record whose parent or mark was unknown, or -1.
+        self.adrift_at = -1
         self._previous = array("i")
         self._abandoned: set[int] = set()
         self._main = Thread(None)
@@ -80,7 +82,7 @@ class Linker:
                 elif isinstance(item, Mark):
                     thread.points[item.name] = thread.tail
                 elif isinstance(item, Rewind):
-                    self._move_tail(thread, -1 if item.to is None else thread.points.get(item.to, thread.tail))
+                    self._rewind(thread, item.to)
                 elif isinstance(item, Linked):
                     self._add_linked(item, channel)
                 elif isinstance(item, Damage):
@@ -218,6 +220,7 @@ class Linker:
         if point is None:
             assert parent is not None
             flaw = self.flaw(channel, "broken-link", f"its parent {parent} is missing", channel.origin)
+            self.adrift_at = flaw.position
             thread.awaited.setdefault(parent, flaw)
             thread.hangs_from[link.id] = parent
         elif link.branches and point != thread.tail:
@@ -245,6 +248,12 @@ class Linker:
 
     def _correct(self, flaw: Flaw, code: DamageCode, detail: str) -> None:
         self._changes.append(replace(flaw, code=code, detail=detail, corrects=flaw))
+
+    def _rewind(self, thread: Thread, mark: str | None) -> None:
+        if (point := -1 if mark is None else thread.points.get(mark)) is None:
+            self.adrift_at = len(self.ids)
+        else:
+            self._move_tail(thread, point)
 
     def _move_tail(self, thread: Thread, target: int) -> None:
         """Make `target` the live end: leave the present branch where the two part, and revive the other."""

@@ -4,75 +4,197 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from dialects import Normalizer
-from nanotui.catalog.summary import Identity, Summary, summarize
-from nanotui.session.life import LifeProbe
-from nanotui.session.verdict import Verdict, judge
+from nanotui.catalog.reading import ACTIVE_SECONDS, Reading, Summarizer
+from nanotui.catalog.summary import FileSummary, Identity, Listing, Summary
+from nanotui.folders import cache_folder
+from nanotui.session.life import GROWTH_SECONDS, LifeProbe
+from nanotui.session.verdict import Life, judge
 from nanotui.sources.discovery import files_under
-from nanotui.sources.recognition import NotATranscript, recognize
-from nanotui.sources.store import stamp
+from nanotui.sources.store import stamp_of
 
+__all__ = ["Catalog", "Listing", "scanned"]
 
-@dataclass(frozen=True, slots=True)
-class Listing:
-    summary: Summary
-    verdict: Verdict
+# A file of this size is read at its turn. A larger one that cannot be skimmed fills in behind the list.
+_SMALL_FILE = 256 * 1024
+_SMALL_FILE_STEPS = 8
+_STEPS_A_TURN = 50
+# A file that took long to read, such as a busy database, is left alone for so many times as long.
+_REST = 4
+_LONGEST_REST = 10.0
 
 
 class Catalog:
-    def __init__(self, roots: list[Path], forced: Normalizer | None = None) -> None:
-        self.roots = roots
-        # Files that someone may have expected in the list, and why they are not.
-        self.skipped: dict[str, str] = {}
-        self._forced = forced
-        self._stamps: dict[str, object] = {}
-        self._summaries: dict[str, list[Summary]] = {}
-        self._grew_at: dict[Identity, float] = {}
+    """`look` notes which files have changed and `step` reads a little of them. `scan` does both, to the end."""
 
-    def scan(self) -> Iterator[tuple[int, int]]:
-        """Bring the catalog up to date, newest file first. Yields the files done and their total as it goes."""
-        files = dict(files_under(self.roots))
-        for gone in self._stamps.keys() - files.keys():
-            del self._stamps[gone]
-            self._summaries.pop(gone, None)
-            self.skipped.pop(gone, None)
-        stamps = {path: (status.st_size, status.st_mtime_ns, stamp(f"{path}-wal")) for path, status in files.items()}
-        changed = [path for path in files if stamps[path] != self._stamps.get(path)]
-        changed.sort(key=lambda path: files[path].st_mtime, reverse=True)
-        for done, path in enumerate(changed, 1):
-            self._read(path, files[path])
-            self._stamps[path] = stamps[path]
-            yield done, len(changed)
+    def __init__(
+        self, roots: list[Path], forced: Normalizer | None = None, wanted: Callable[[str], bool] | None = None
+    ) -> None:
+        self.roots = roots
+        # Counts the changes to what `summaries` and `skipped` give.
+        self.version = 0
+        self.grew_at: dict[Identity, float] = {}
+        self._summarizer = Summarizer(roots, forced, wanted)
+        self._root_names = [str(root) for root in roots]
+        self._own_files = f"{folder}{os.sep}" if (folder := cache_folder()) else None
+        self._files: dict[str, FileSummary] = {}
+        # Each side file, to the files whose sessions it is read for.
+        self._readers_of: dict[str, set[str]] = {}
+        self._first_found: set[str] | None = None
+        self._queue: dict[str, tuple[int, int, int]] = {}
+        self._long: deque[Reading] = deque()
+        self._resting: dict[str, float] = {}
+        self._postponed: set[str] = set()
+        self._done = self._steps = 0
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """Files that someone may have expected in the list, and why they are not."""
+        files = self._files.items()
+        return {path: f.problem for path, f in files if f.problem and (f.notable or path in self._root_names)}
+
+    @property
+    def progress(self) -> tuple[int, int] | None:
+        """The files done and their total, while any are left."""
+        left = len(self._queue) + len(self._long)
+        return (self._done, self._done + left) if left else None
 
     def summaries(self) -> list[Summary]:
         """Newest first, and one for each session."""
-        return _live_ones(summary for summaries in self._summaries.values() for summary in summaries)
+        return _live_ones(summary for file in self._files.values() for summary in file.summaries)
 
     def listings(self) -> list[Listing]:
         probe, now = LifeProbe(), time.time()
-        listings = []
-        for summary in self.summaries():
-            life = probe.life(summary.address.normalizer, summary.facts, self._grew_at.get(summary.identity))
-            listings.append(Listing(summary, judge(summary.ending, life, now)))
-        return listings
+        return [Listing(s, judge(s.ending, self.life_of(s, probe), now)) for s in self.summaries()]
 
-    def _read(self, path: str, status: os.stat_result) -> None:
-        earlier = {summary.identity: summary for summary in self._summaries.pop(path, ())}
-        self.skipped.pop(path, None)
+    def life_of(self, summary: Summary, probe: LifeProbe) -> Life | None:
+        return probe.life(summary.address.normalizer, summary.facts, self.grew_at.get(summary.identity))
+
+    def scan(self) -> Iterator[tuple[int, int]]:
+        """Bring the catalog up to date, newest file first. Yields the files done and their total as it goes."""
+        self.look()
         try:
-            addresses = recognize(Path(path), self._forced, parts_too=Path(path) in self.roots)
-        except NotATranscript as error:
-            if error.notable or Path(path) in self.roots:
-                self.skipped[path] = str(error)
-            return
-        self._summaries[path] = [summarize(address, status.st_mtime) for address in addresses]
-        for summary in self._summaries[path]:
-            if summary.identity in earlier and earlier[summary.identity].ending != summary.ending:
-                self._grew_at[summary.identity] = time.monotonic()
+            while progress := self.progress:
+                yield progress
+                self.step()
+        finally:
+            self.save()
+
+    def look(self, places: Collection[str] | None = None) -> list[str]:
+        """Look at some files and folders, or else under every root. Returns the files newly seen written."""
+        if places is None:
+            found, expected = self._find(self._root_names), self._files.keys() | self._queue.keys()
+        else:
+            readers = {path for place in places for path in self._readers_of.get(place, ())}
+            found = self._find([*places, *readers], self._root_names)
+            expected = {*places, *readers, *self._files_below([place for place in places if place not in found])}
+        for gone in expected - found.keys():
+            self._drop(gone)
+        if self._first_found is None:
+            self._first_found = set(found)
+        busy = {reading.path for reading in self._long}
+        if places is not None:
+            busy |= {path for path, until in self._resting.items() if until > time.monotonic()}
+        changed = [path for path, own in found.items() if not self._holds(path, own)]
+        told = self._postponed | self._queue.keys()
+        self._postponed = (self._postponed - found.keys()) | busy.intersection(changed)
+        changed = [path for path in changed if path not in busy]
+        for path in sorted(changed, key=lambda path: found[path][2]):
+            self._queue.pop(path, None)
+            self._queue[path] = found[path]
+        return [path for path in changed if path not in told and self._is_written(path, found[path])]
+
+    def _is_written(self, path: str, own: tuple[int, int, int]) -> bool:
+        return (file := self._files.get(path)) is None or file.stamps.get(path) != own
+
+    def active_files(self) -> list[str]:
+        """Those most likely to change next."""
+        since = (time.time() - ACTIVE_SECONDS) * 1e9
+        files = ((path, file) for path, file in self._files.items() if file.summaries or path in self._root_names)
+        return [path for path, file in files if file.latest_change > since or path in self._postponed]
+
+    def step(self) -> None:
+        """Read for a few milliseconds. Whatever is quick comes before whatever is long."""
+        if self._queue:
+            self._begin(*self._queue.popitem())
+        elif self._long:
+            self._steps += 1
+            if _has_ended(self._long[0], 1):
+                self._finish(self._long.popleft())
+            elif self._steps % _STEPS_A_TURN == 0:
+                self._show_draft(self._long[0])
+                self._long.rotate(-1)
+        if not (self._queue or self._long):
+            self._done = 0
+
+    def save(self) -> None:
+        self._summarizer.cache.save()
+        self._summarizer.cache.close()
+
+    def _find(self, places: list[str], within: list[str] | None = None) -> dict[str, tuple[int, int, int]]:
+        if within is not None:
+            folders = tuple(os.path.join(root, "") for root in within)
+            places = [place for place in places if place in within or place.startswith(folders)]
+        found = {path: stamp_of(status) for path, status in files_under(places)}
+        if own := self._own_files:
+            return {path: seen for path, seen in found.items() if not path.startswith(own) or path in self._root_names}
+        return found
+
+    def _files_below(self, places: list[str]) -> list[str]:
+        folders = tuple(os.path.join(place, "") for place in places)
+        return [path for path in self._files if path.startswith(folders)] if folders else []
+
+    def _holds(self, path: str, own: tuple[int, int, int]) -> bool:
+        return (file := self._files.get(path)) is not None and file.holds(path, own)
+
+    def _begin(self, path: str, own: tuple[int, int, int]) -> None:
+        reading = self._summarizer.begin(path, own, use_cache=path not in self._files)
+        if _has_ended(reading, _SMALL_FILE_STEPS if reading.size <= _SMALL_FILE else 1):
+            self._finish(reading)
+        else:
+            self._long.append(reading)
+            self._show_draft(reading)
+
+    def _show_draft(self, reading: Reading) -> None:
+        earlier = self._files.get(reading.path)
+        if earlier is None or not earlier.stamps:
+            self._files[reading.path] = FileSummary({}, reading.draft())
+            self.version += 1
+
+    def _finish(self, reading: Reading) -> None:
+        path, file, now = reading.path, reading.file, time.monotonic()
+        earlier = self._files.get(path)
+        self._files[path] = file
+        self._done += 1
+        self.version += bool(file.summaries or file.problem or (earlier and (earlier.summaries or earlier.problem)))
+        for side in file.stamps.keys() - {path}:
+            self._readers_of.setdefault(side, set()).add(path)
+        if earlier is not None and earlier.stamps:
+            self.grew_at |= dict.fromkeys(file.grown_since(earlier), now)
+            self._resting = {path: until for path, until in self._resting.items() if until > now}
+            if any(summary.address.rewritten for summary in file.summaries):
+                self._resting[path] = now + min((now - reading.began) * _REST, _LONGEST_REST)
+        # An old file that is moved in shows no work.
+        elif path not in (self._first_found or ()) and time.time() - reading.modified < GROWTH_SECONDS:
+            self.grew_at |= {summary.identity: now for summary in file.summaries}
+
+    def _drop(self, path: str) -> None:
+        self._queue.pop(path, None)
+        if self._files.pop(path, None) is not None:
+            self._long = deque(reading for reading in self._long if reading.path != path)
+            self._summarizer.forget(path)
+            self.version += 1
+        if self._first_found is not None:
+            self._first_found.discard(path)
+
+
+def _has_ended(reading: Reading, steps: int) -> bool:
+    return len(list(islice(reading.steps, steps))) < steps
 
 
 def _live_ones(summaries: Iterable[Summary]) -> list[Summary]:
@@ -82,8 +204,11 @@ def _live_ones(summaries: Iterable[Summary]) -> list[Summary]:
     return sorted(live.values(), key=lambda summary: summary.recency, reverse=True)
 
 
-def scanned(roots: list[Path], forced: Normalizer | None = None) -> Catalog:
-    catalog = Catalog(roots, forced)
+def scanned(
+    roots: list[Path], forced: Normalizer | None = None, wanted: Callable[[str], bool] | None = None
+) -> Catalog:
+    """With `wanted`, sessions with other ids may be left out, and nothing is added to the cache."""
+    catalog = Catalog(roots, forced, wanted)
     for _ in catalog.scan():
         pass
     return catalog

@@ -26,10 +26,16 @@ def session_in_file(path: Path, forced: Normalizer | None = None) -> Address:
 
 def session_by_id(wanted: str, roots: list[Path], forced: Normalizer | None = None) -> Address:
     """`wanted` is a whole id or a unique prefix, in any letter case."""
-    summaries = [summary for summary in scanned(roots, forced).summaries() if summary.facts.session_id]
-    matches = [summary for summary in summaries if summary.facts.session_id == wanted] or [
-        summary for summary in summaries if str(summary.facts.session_id).lower().startswith(wanted.lower())
-    ]
+
+    def fits(session_id: str) -> bool:
+        return session_id.lower().startswith(wanted.lower())
+
+    # The first id that a file shows is nearly always its session's, so the rest is read only if that finds nothing.
+    for shortcut in (fits, None):
+        summaries = scanned(roots, forced, shortcut).summaries()
+        if matches := [summary for summary in summaries if summary.facts.session_id and fits(summary.facts.session_id)]:
+            break
+    matches = [summary for summary in matches if summary.facts.session_id == wanted] or matches
     # A protocol log can carry the id of its agent's own session, which says more.
     if len({summary.facts.session_id for summary in matches}) == 1:
         matches = [summary for summary in matches if not summary.facts.stream] or matches

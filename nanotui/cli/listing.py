@@ -2,31 +2,71 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import PurePath
 
-from nanotui.catalog.catalog import Listing, scanned
+from nanotui.catalog.catalog import Catalog, Listing
+from nanotui.catalog.query import Query, parse_query
 from nanotui.cli.output import print_json, print_table, warn
 from nanotui.cli.targets import forced_dialect, roots_of
 from nanotui.errors import UsageError
 from nanotui.text import age
 
+_HEADINGS = ["SESSION", "HARNESS", "STATUS", "AGE", "PROJECT"]
+_QUIET_SECONDS = 0.5
+
 
 def run(args: Namespace) -> int:
-    catalog = scanned(roots_of(args, args.paths), forced_dialect(args))
+    query = None if args.search is None else parse_query(args.search)
+    catalog = Catalog(roots_of(args, args.paths), forced_dialect(args))
+    _await("reading", catalog.scan())
     for root in catalog.roots if args.paths else ():
-        if str(root) in catalog.skipped:
-            raise UsageError(f"{root} is not a transcript: {catalog.skipped[str(root)]}")
+        if reason := catalog.skipped.get(str(root)):
+            raise UsageError(f"{root} is not a transcript: {reason}")
     listings = catalog.listings()
-    if args.json:
-        print_json(listing.summary.to_json(listing.verdict) for listing in listings)
-    elif listings:
-        print_table(["SESSION", "HARNESS", "STATUS", "AGE", "PROJECT", "TITLE"], map(_row, listings))
-    else:
+    if not listings and not args.json:
         warn(f"no sessions in {', '.join(map(str, catalog.roots))}")
+    elif query is not None:
+        _print_hits(query, listings, args)
+    elif args.json:
+        print_json(listing.summary.to_json(listing.verdict) for listing in listings)
+    else:
+        print_table([*_HEADINGS, "TITLE"], ([*_row(listing), listing.summary.title] for listing in listings))
     return 0
+
+
+def _print_hits(query: Query, listings: list[Listing], args: Namespace) -> None:
+    from nanotui.catalog.index import TextIndex
+    from nanotui.catalog.search import Search
+
+    index = TextIndex()
+    args.cleanup.callback(index.database.close)
+    search = Search(query, listings, index)
+    _await("searching", (search.progress for _ in search.steps()))
+    if args.json:
+        print_json(hit.to_json() for hit in search.hits)
+    elif search.hits:
+        rows = ([*_row(hit.listing), hit.snippet or hit.listing.summary.title] for hit in search.hits)
+        print_table([*_HEADINGS, "MATCH" if query.phrases else "TITLE"], rows)
+    else:
+        warn(f"no session matches {args.search}")
+
+
+def _await(doing: str, steps: Iterable[tuple[int, int] | None]) -> None:
+    """Run `steps`, and on a terminal count them off if they take long."""
+    due, shown = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else math.inf, False
+    try:
+        for progress in steps:
+            if progress and time.monotonic() > due:
+                print(f"\r{doing} {progress[0]:,} of {progress[1]:,}", end="", file=sys.stderr, flush=True)
+                due, shown = time.monotonic() + 0.1, True
+    finally:
+        if shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
 def _row(listing: Listing) -> list[str | None]:
@@ -38,5 +78,4 @@ def _row(listing: Listing) -> list[str | None]:
         listing.verdict.status,
         age(time.time() - summary.recency, short=True),
         cwd and PurePath(cwd).name,
-        summary.title,
     ]

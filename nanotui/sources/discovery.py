@@ -16,7 +16,7 @@ def default_roots() -> list[Path]:
     return list(dict.fromkeys(folder.expanduser().absolute() for folder in folders))
 
 
-def files_under(roots: Iterable[Path]) -> Iterator[tuple[str, os.stat_result]]:
+def files_under(roots: Iterable[Path | str]) -> Iterator[tuple[str, os.stat_result]]:
     """Each regular file once, at any depth. Links are followed, and what cannot be listed is passed over."""
     visited: set[tuple[int, int]] = set()
     pending = [str(root) for root in roots][::-1]

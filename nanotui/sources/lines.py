@@ -110,10 +110,24 @@ def parse_line(line: bytes) -> list[Json | Damage]:
     return [record] if type(record) is dict else salvage(line)
 
 
+def line_start(path: Path, position: int) -> int:
+    """Where the line begins that holds byte `position`."""
+    with open(path, "rb", buffering=0) as file:
+        size = 4096
+        while position > 0:
+            size = min(size * 2, position, CHUNK_SIZE)
+            position -= size
+            file.seek(position)
+            if (found := file.read(size).rfind(b"\n")) >= 0:
+                return position + found + 1
+    return 0
+
+
 class LineFeed:
-    def __init__(self, path: Path, limit: int | None = None) -> None:
+    def __init__(self, path: Path, limit: int | None = None, chunk_size: int = CHUNK_SIZE) -> None:
         self.path = path
         self._limit = limit
+        self._chunk_size = chunk_size
         self._chunks: PlainChunks | ZstdChunks | None = None
         self._splitter = LineSplitter(str(path))
 
@@ -127,7 +141,13 @@ class LineFeed:
         mid_frame = self._chunks is not None and self._chunks.mid_frame
         return self._splitter.origin if mid_frame or self._splitter.torn else None
 
-    def entries(self, chunk_size: int = CHUNK_SIZE) -> Iterator[Entry]:
+    def skip_to(self, start: int, line: int) -> None:
+        """Go on from byte `start` of an uncompressed file, where `line` begins. Call `entries` afresh."""
+        self._chunks = PlainChunks(self.path, self._limit)
+        self._chunks.position = start
+        self._splitter = LineSplitter(str(self.path), line=line, start=start)
+
+    def entries(self, chunk_size: int | None = None) -> Iterator[Entry]:
         """Everything new, up to the present end. Raises `Replaced` or `OSError`."""
         if self._chunks is None:
             self._chunks = open_chunks(self.path, self._limit)
@@ -135,7 +155,7 @@ class LineFeed:
                 return
             self._splitter = LineSplitter(str(self.path), stable_offsets=self._chunks.stable_offsets)
         splitter, grew = self._splitter, False
-        while chunk := self._chunks.read(chunk_size):
+        while chunk := self._chunks.read(chunk_size or self._chunk_size):
             grew = True
             if isinstance(chunk, Damage):
                 yield splitter.origin, chunk

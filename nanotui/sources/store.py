@@ -22,9 +22,12 @@ Stamp = tuple[int, int, int] | None
 def stamp(path: Path | str) -> Stamp:
     """What differs once a file has changed. None if it is not there."""
     try:
-        status = os.stat(path)
+        return stamp_of(os.stat(path))
     except (OSError, ValueError):
         return None
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
@@ -35,6 +38,11 @@ class FileStore:
         self._stamps: dict[Path, Stamp] = {}
         self._databases: dict[Path, tuple[sqlite3.Connection, int | None]] = {}
         self._versions: dict[Path, object] = {}
+
+    @property
+    def stamps(self) -> dict[str, Stamp]:
+        """Each file and folder that was asked for, as it was then."""
+        return {str(path): seen for path, seen in self._stamps.items()}
 
     def read(self, path: Path) -> bytes | None:
         found = self._stamps[path] = stamp(path)

@@ -72,8 +72,30 @@ class Transcript:
         return self._main.feed.position
 
     @property
+    def size(self) -> int:
+        """How far all of its files have been read, in bytes."""
+        return sum(part.feed.position for part in self._parts.values())
+
+    @property
     def paths(self) -> list[Path]:
         return [path for path, _ in self._parts]
+
+    @property
+    def stamps(self) -> dict[str, Stamp]:
+        """Every file that the events and facts came from, as it was when its latest reading began."""
+        return self._store.stamps | {str(part.feed.path): part.read_at for part in self._parts.values()}
+
+    @property
+    def place(self) -> Origin | None:
+        """The latest record of the session's own file. None while a file that it includes is being read."""
+        return None if len(self._stack) > 1 or self._main.items else self._main.channel.origin
+
+    def skip_to(self, start: int, line: int) -> None:
+        """Leave out the session's own file from `place` up to byte `start`, where `line` begins."""
+        assert isinstance(self._main.feed, LineFeed)
+        self._main.feed.skip_to(start, line)
+        self._main.entries = None
+        self._stack = [self._main]
 
     def torn_ends(self) -> list[tuple[Origin, str | None]]:
         """Each file that ends amid a record, with its thread. Meaningful once `caught_up`."""

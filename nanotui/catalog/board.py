@@ -1,0 +1,54 @@
+"""A catalog's listings, kept current at a small part of the cost of judging every session again."""
+
+from __future__ import annotations
+
+import time
+from operator import is_not
+
+from nanotui.catalog.catalog import Catalog
+from nanotui.catalog.summary import Identity, Listing, Summary
+from nanotui.session.life import LifeProbe
+from nanotui.session.verdict import judge
+
+# These are the likeliest to be resumed, which shows in no transcript at first.
+_NEWEST = 10
+
+
+class Board:
+    """`listings` is replaced when it changes and never altered, and a row that is the same stays the same object."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.listings: list[Listing] = []
+        self._catalog = catalog
+        self._version = -1
+        self._alive: set[Identity] = set()
+
+    @property
+    def outdated(self) -> bool:
+        return self._version != self._catalog.version
+
+    def update(self) -> None:
+        """Take up the sessions that have been read since."""
+        self._version = self._catalog.version
+        known = {id(listing.summary): listing for listing in self.listings}
+        probe, now = LifeProbe(), time.time()
+        summaries = self._catalog.summaries()
+        listings = [known.get(id(summary)) or self._judged(summary, probe, now) for summary in summaries]
+        if len(listings) != len(self.listings) or any(map(is_not, listings, self.listings)):
+            self.listings = listings
+
+    def probe(self, *, everything: bool) -> None:
+        """Look again for signs of life, since a process dies and growth lapses with no write."""
+        probe, now, listings = LifeProbe(), time.time(), self.listings
+        for place, listing in enumerate(self.listings):
+            if everything or place < _NEWEST or (self._alive and listing.summary.identity in self._alive):
+                judged = self._judged(listing.summary, probe, now)
+                if judged.verdict != listing.verdict:
+                    listings = list(listings) if listings is self.listings else listings
+                    listings[place] = judged
+        self.listings = listings
+
+    def _judged(self, summary: Summary, probe: LifeProbe, now: float) -> Listing:
+        life = self._catalog.life_of(summary, probe)
+        (self._alive.discard if life is None else self._alive.add)(summary.identity)
+        return Listing(summary, judge(summary.ending, life, now))

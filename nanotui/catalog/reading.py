@@ -1,0 +1,109 @@
+"""From one file to the summaries of its sessions, by the cheapest way that is right."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from dialects import Normalizer
+from nanotui.catalog.cache import SummaryCache
+from nanotui.catalog.skim import Skim
+from nanotui.catalog.summary import FileSummary, Summary
+from nanotui.session.verdict import Ending
+from nanotui.sources.recognition import NotATranscript, recognize
+from nanotui.sources.store import stamp
+
+# A file that was written this lately may well grow, so its reader is kept to take the new bytes alone.
+ACTIVE_SECONDS = 900
+_FOLLOWED = 200
+_UNREAD = Ending("unfinished", "it is still being read")
+
+
+class Reading:
+    """One file's reading. `file` is complete once `steps` has run out."""
+
+    steps: Iterator[None]
+
+    def __init__(self, path: str, own: tuple[int, int, int]) -> None:
+        self.path = path
+        self.size, self.modified = own[1], own[2] / 1e9
+        self.file = FileSummary({path: own}, [])
+        self.skim: Skim | None = None
+        self.began = time.monotonic()
+
+    def draft(self) -> list[Summary]:
+        """Rows to show meanwhile."""
+        if self.skim is None:
+            return list(self.file.summaries)
+        return [*self.file.summaries, replace(self.skim.summary(self.modified), ending=_UNREAD, updated=None)]
+
+
+class Summarizer:
+    """With `wanted`, a session is given up as soon as it shows an id that is not."""
+
+    def __init__(self, roots: list[Path], forced: Normalizer | None, wanted: Callable[[str], bool] | None) -> None:
+        self.cache = SummaryCache()
+        self._roots = {str(root) for root in roots}
+        self._forced = forced
+        self._wanted = wanted
+        self._followed: dict[str, Skim] = {}
+
+    def begin(self, path: str, own: tuple[int, int, int], *, use_cache: bool) -> Reading:
+        reading = Reading(path, own)
+        manner = f"{self._forced.harness if self._forced else ''} {path in self._roots}"
+        cached = self.cache.get(path, manner) if use_cache else None
+        if cached is not None and cached.holds(path, own):
+            reading.file, reading.steps = cached, iter(())
+        else:
+            reading.steps = self._read(reading, manner)
+        return reading
+
+    def forget(self, path: str) -> None:
+        self._followed.pop(path, None)
+
+    def _read(self, reading: Reading, manner: str) -> Iterator[None]:
+        file = reading.file
+        try:
+            if (followed := self._followed.pop(reading.path, None)) is not None:
+                yield from self._read_session(reading, followed)
+            # What has replaced a file may be another harness's.
+            if followed is None or followed.replaced:
+                yield from self._read_file(reading)
+        except NotATranscript as error:
+            file.summaries, file.problem, file.notable = [], str(error), error.notable
+            if isinstance(error.__cause__, OSError):
+                return  # A file's mode and the state of its disk are not in its stamp, so the next run tries again.
+        except OSError as error:
+            file.summaries, file.problem, file.notable = [], error.strerror or str(error), True
+            return
+        if self._wanted is None:
+            self.cache.put(reading.path, manner, file)
+
+    def _read_file(self, reading: Reading) -> Iterator[None]:
+        self.forget(reading.path)
+        reading.file.summaries.clear()
+        # In WAL mode a commit leaves a database's own file as it is.
+        journal = {f"{reading.path}-wal": stamp(f"{reading.path}-wal")}
+        addresses = recognize(Path(reading.path), self._forced, parts_too=reading.path in self._roots)
+        if not addresses or addresses[0].rewritten:
+            reading.file.stamps |= journal
+        for address in addresses:
+            yield from self._read_session(reading, Skim(address))
+            if len(addresses) > 1:
+                yield
+
+    def _read_session(self, reading: Reading, skim: Skim) -> Iterator[None]:
+        reading.skim = skim
+        for _ in skim.catch_up():
+            if self._wanted and (session_id := skim.transcript.facts.session_id) and not self._wanted(session_id):
+                return
+            yield
+        reading.skim = None
+        reading.file.summaries.append(skim.summary(reading.modified))
+        reading.file.stamps = skim.transcript.stamps | reading.file.stamps
+        if not skim.address.rewritten and time.time() - reading.modified < ACTIVE_SECONDS:
+            self._followed[reading.path] = skim
+            if len(self._followed) > _FOLLOWED:
+                self.forget(next(iter(self._followed)))

@@ -1,0 +1,128 @@
+"""Reading as little of a transcript as its row in the list needs."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dialects import Event, User
+from dialects.changes import Change, Revision
+from dialects.values import epoch_seconds
+from nanotui.catalog.summary import Summary
+from nanotui.session.session import Session
+from nanotui.sources.chunks import Replaced
+from nanotui.sources.lines import LineFeed, line_start
+from nanotui.sources.recognition import Address
+from nanotui.sources.transcript import Transcript
+
+# About two milliseconds of reading.
+STEP_RECORDS = 150
+WINDOW = 4096
+_GROWTH = 8
+_CHUNK = 16 * 1024
+# A smaller file is read whole, since the records that name a session may lie anywhere in it.
+_SMALL_WINDOWS = 8
+_FIRST_RECORDS = 10
+_HEAD_RECORDS = 200
+_STEPS_OF_WORK = frozenset({"user", "assistant", "reasoning", "tool-call"})
+
+
+def opening(transcript: Transcript) -> Iterator[list[Change]]:
+    """Read up to the first prompt, by when a reader knows its session. `transcript.place` is then set."""
+    prompted = False
+    while True:
+        changes = transcript.read(1)
+        yield changes
+        prompted = prompted or any(type(change) is Event and type(change.body) is User for change in changes)
+        introduced = prompted and transcript.facts.session_id and transcript.facts.cwd
+        if transcript.caught_up or (transcript.place and (introduced or transcript.records_read >= _HEAD_RECORDS)):
+            return
+
+
+class Skim:
+    """One session, read from its two ends where its dialect allows that, and from then on as it grows."""
+
+    def __init__(self, address: Address, window: int = WINDOW) -> None:
+        self.address = address
+        # Whether the file has turned out to be another than was recognised.
+        self.replaced = False
+        self._window = window
+        self._start()
+
+    def _start(self) -> None:
+        address = self.address
+        self.transcript = Transcript(address, None if address.rewritten else LineFeed(address.path, None, _CHUNK))
+        self._session = Session()
+        self._digest = 0 if address.rewritten else None
+        self._opened = address.rewritten or not address.normalizer.skimmable
+        # The offset of the first event after the part that was left out.
+        self._seam: int | None = None
+
+    def catch_up(self) -> Iterator[None]:
+        """Yields after each short step. Raises `OSError`."""
+        while True:
+            try:
+                if not self._opened:
+                    yield from self._skip_middle()
+                # The first few records are enough for a row to show meanwhile.
+                begun = self.transcript.records_read or self.address.normalizer.skimmable
+                self._apply(self.transcript.read(STEP_RECORDS if begun else _FIRST_RECORDS))
+                while not self.transcript.caught_up:
+                    yield
+                    self._apply(self.transcript.read(STEP_RECORDS))
+                if self._decisive():
+                    return
+                self._window *= _GROWTH
+            except Replaced:
+                self.replaced = True
+            self._start()
+
+    def summary(self, modified: float) -> Summary:
+        session, facts = self._session, self.transcript.facts
+        times = [time for time in (session.last_time, epoch_seconds(facts.updated_at)) if time is not None]
+        title, ending = facts.title or session.first_prompt, session.ending(facts)
+        updated = max(times, default=None)
+        extent = len(session) > 0, self._digest, self.transcript.size
+        return Summary(self.address, replace(facts), title, ending, updated, modified, *extent)
+
+    def _skip_middle(self) -> Iterator[None]:
+        self._opened = True
+        size = os.stat(self.address.path).st_size
+        if size <= self._window * _SMALL_WINDOWS:
+            return
+        for step, changes in enumerate(opening(self.transcript), 1):
+            self._apply(changes)
+            if step % STEP_RECORDS == 0:
+                yield
+        place = self.transcript.place
+        if self.transcript.caught_up or place is None or place.start < 0:
+            return
+        if (start := line_start(self.address.path, size - self._window)) > place.start:
+            # The line's number is unknown. Its position is as unique, and no smaller.
+            self.transcript.skip_to(start, line=start + 1)
+            self._seam = len(self._session)
+
+    def _apply(self, changes: list[Change]) -> None:
+        self._session.apply(changes)
+        if self._digest is not None:
+            bodies = [change.body for change in changes if isinstance(change, Event | Revision)]
+            self._digest = zlib.crc32("".join(map(repr, bodies)).encode(), self._digest)
+
+    def _decisive(self) -> bool:
+        """Whether the part that was left out can have no bearing on how the session ends."""
+        if self._seam is None:
+            return True
+        session, facts = self._session, self.transcript.facts
+        # What hangs from an unknown record may be a repeat, or have taken back what came before it.
+        trusted = range(len(session) - 1, max(self._seam, self.transcript.linker.adrift_at), -1)
+        kinds = (session.kinds[at] for at in trusted if session.threads[at] is None and at not in session.abandoned)
+        closed = False
+        for kind in kinds:
+            if kind == "turn-end":
+                closed = not session.ending(facts).turn_open
+            # Any call of an open turn may still await its result, so such a turn is read from its prompt.
+            elif kind == "user" or (closed and kind in _STEPS_OF_WORK):
+                return closed or session.detectors.turn_began >= self._seam
+        return False
