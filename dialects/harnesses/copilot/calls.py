@@ -1,0 +1,83 @@
+"""Copilot's tools, and what their results mean."""
+
+from __future__ import annotations
+
+import re
+
+from dialects.events import Json, Stop, ToolCall, ToolResult
+from dialects.tools import ToolTable, describe_call, replacement_diff
+from dialects.values import integer, mapping, string
+
+_TOOLS: ToolTable = {
+    "bash": ("shell", ("command",)),
+    "powershell": ("shell", ("command",)),
+    "view": ("read", ("path",)),
+    "edit": ("edit", ("path",)),
+    "str_replace": ("edit", ("path",)),
+    "apply_patch": ("edit", ()),
+    "create": ("write", ("path",)),
+    "grep": ("search", ("pattern",)),
+    "rg": ("search", ("pattern",)),
+    "glob": ("search", ("pattern",)),
+    "web_search": ("search", ("query",)),
+    "web_fetch": ("fetch", ("url",)),
+    "task": ("agent", ("description", "prompt")),
+}
+_SHELL_TOOLS = frozenset(prefix + shell for prefix in ("", "read_", "write_") for shell in ("bash", "powershell"))
+_STOPS: dict[str | None, Stop] = {"denied": "denied", "rejected": "denied", "interrupted": "lost"}
+_EXIT_CODE = re.compile(r"<(?:exited|shellId: [^<>\n]*) with exit code (-?[0-9]{1,10})>\s*\Z")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_SUBJECT_LENGTH = 80
+
+
+def tool_call(call_id: str, name: str, args: object) -> ToolCall:
+    call, fields = describe_call(_TOOLS, call_id, name, args), mapping(args)
+    if name == "apply_patch":
+        call.diff = string(args) or string(fields.get("input")) or string(fields.get("patch"))
+        patched = _PATCHED_FILE.search(call.diff or "")
+        call.subject = patched[1] if patched else None
+    elif call.action == "edit":
+        call.diff = replacement_diff(fields.get("old_str"), fields.get("new_str", ""))
+    elif call.action == "write":
+        call.diff = replacement_diff("", fields.get("file_text"))
+    return call
+
+
+def tool_result(call_id: str, name: str | None, data: Json) -> ToolResult:
+    """`name` is None for a result whose call is not in the file."""
+    text = string(mapping(data.get("result")).get("content")) or ""
+    exit_code = integer(mapping(data.get("shellExecution")).get("exitCode"))
+    if exit_code is None and (name is None or name in _SHELL_TOOLS):
+        exit_code = printed_exit_code(text)
+    if data["success"]:
+        return ToolResult(call_id, not exit_code, text, exit_code)
+    error = mapping(data.get("error"))
+    message = string(error.get("message")) or string(data.get("error")) or text
+    return ToolResult(call_id, False, message, exit_code, _STOPS.get(string(error.get("code"))))
+
+
+def printed_exit_code(output: str) -> int | None:
+    """The code in the note that the harness appends to a command's output."""
+    found = _EXIT_CODE.search(output[-300:])
+    return int(found[1]) if found else None
+
+
+def permission_asked(request: Json) -> str:
+    """What a permission request is for, in full: `run rm -r build`."""
+    match request:
+        case {"fullCommandText": str(command)}:
+            return f"run {command}"
+        case {"fileName": str(path)}:
+            return f"write {path}"
+        case {"kind": "read", "path": str(path)}:
+            return f"read {path}"
+        case {"url": str(url)}:
+            return f"fetch {url}"
+        case {"toolName": str(tool)}:
+            return f"use {tool}"
+        case _:
+            return f"use {string(request.get('kind')) or 'a tool'}"
+
+
+def permission_label(request: Json) -> str:
+    return " ".join(f"permission to {permission_asked(request)[:_SUBJECT_LENGTH]}".split())
