@@ -33,8 +33,10 @@ class Blame:
         self._ticks = ticks
         self._delivery = delivery
         self._recorded = {_identity(finding, range(len(original.events))) for finding in original.findings}
+        self._recorded_words = {(finding.code, finding.message) for finding in original.findings}
         self._by_line = {original.lines[tick].origin: hit for tick, hit in disturbed_lines.items()}
         self._effective = sorted((hit for hit in injections if hit.took_effect), key=_began)
+        self._on_lines = [hit for hit in self._effective if hit.line]
         self._by_tick = {hit.tick: hit for hit in self._effective if hit.event}
         self._known: dict[Finding, Injection | None] = {}
 
@@ -44,21 +46,24 @@ class Blame:
         return self._known[finding]
 
     def _trace(self, finding: Finding) -> Injection | None:
+        if self._delivery and (hit := self._delivery.damage.get(finding)):
+            return hit
         if _identity(finding, self._ticks) in self._recorded:
             return None
-        if finding.event_id is not None:
-            return self._behind_event(finding) or self._nearest(finding)
-        if self._delivery and (hit := self._delivery.damage.get((finding.code, finding.position))):
-            return hit
-        hit = self._by_line.get(finding.origin)
-        if hit and finding.code == "unreadable-record":
-            return hit
-        return self._nearest(finding)
+        if finding.event_id is None:
+            return self._behind_damage(finding)
+        if (tick := self._ticks[finding.position]) is not None:
+            return self._behind_event(finding, tick) or _likeliest(finding, self._effective)
+        # Faulted lines can move a recorded event to another line.
+        return None if (finding.code, finding.message) in self._recorded_words else _likeliest(finding, self._on_lines)
 
-    def _behind_event(self, finding: Finding) -> Injection | None:
-        tick = self._ticks[finding.position]
-        if tick is None:
-            return None
+    def _behind_damage(self, finding: Finding) -> Injection | None:
+        hit = self._by_line.get(finding.origin)
+        if hit and (finding.code, hit.kind) in (("unreadable-record", "error"), ("out-of-order", "reorder")):
+            return hit
+        return _likeliest(finding, self._on_lines)
+
+    def _behind_event(self, finding: Finding, tick: int) -> Injection | None:
         if finding.code not in _OF_A_PAIR:
             hit = self._by_tick.get(tick)
             return hit if hit and hit.kind == "error" else None
@@ -74,23 +79,21 @@ class Blame:
             suspects.insert(1, disturbed.get(self._delivery.arrivals.order[finding.position]))
         return next((hit for hit in suspects if hit and hit.kind in ("delay", "reorder")), None)
 
-    def _nearest(self, finding: Finding) -> Injection | None:
-        """The last injection before the finding that could have led to it."""
-        end = bisect_right(self._effective, finding.position, key=_began)
-        suspects = self._effective[max(end - _SUSPECTS, 0) : end][::-1] or self._effective[:1]
-        kinds = _LIKELY_KINDS.get(finding.code, ("drop",))
-        # Damage names the record that it misses, and that record's line holds the name too.
-        names = [b'"%s"' % word.encode() for word in finding.message.split() if not word.isalpha()]
 
-        def likelihood(hit: Injection) -> tuple[bool, ...]:
-            if finding.event_id is not None:
-                return (hit.kind in kinds,)
-            if hit.line is None:
-                return (False,)
-            earlier = hit.line.origin.line < finding.origin.line
-            return True, hit.kind in kinds, earlier, any(name in hit.line.text for name in names)
+def _likeliest(finding: Finding, injections: Sequence[Injection]) -> Injection | None:
+    """Where nothing ties a finding to an injection: the last one before it that could have led to it."""
+    end = bisect_right(injections, finding.position, key=_began)
+    kinds = _LIKELY_KINDS.get(finding.code, ("drop",))
+    # Damage names the record that it misses, and that record's line holds the name too.
+    names = [b'"%s"' % word.encode() for word in finding.message.split() if not word.isalpha()]
 
-        return max(suspects, key=likelihood, default=None)
+    def likelihood(hit: Injection) -> tuple[bool, bool, bool, int]:
+        if hit.line is None or finding.event_id is not None:
+            return True, hit.kind in kinds, False, _began(hit)
+        line = hit.line.origin.line
+        return line < finding.origin.line, hit.kind in kinds, any(name in hit.line.text for name in names), line
+
+    return max(injections[max(end - _SUSPECTS, 0) : end] or injections[:1], key=likelihood, default=None)
 
 
 def _began(injection: Injection) -> int:

@@ -26,7 +26,7 @@ class Arrivals:
             if hit.kind == "reorder" and (sibling := sibling_of(item)) is not None and sibling not in dropped:
                 keys[item], keys[sibling] = keys[sibling], keys[item]
                 self.disturbed[item] = self.disturbed[sibling] = hit
-                hit.effect = "swapped with the next line" if hit.line else f"swapped with the event at tick {sibling}"
+                hit.effect = "swaps with the next line" if hit.line else f"swaps with the event at tick {sibling}"
         for item, hit in hits.items():
             if hit.kind == "delay":
                 keys[item] += 2 * hit.fault.delay_ticks + 1

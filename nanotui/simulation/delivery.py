@@ -23,8 +23,7 @@ class Delivery:
     def __init__(self, reading: Reading, hits: Mapping[int, Injection]) -> None:
         self._reading = reading
         self.arrivals = Arrivals(len(reading.events), hits, lambda offset: reading.siblings[offset])
-        # Damage that the channel did, by code and position, with the injection behind it.
-        self.damage: dict[tuple[str, int], Injection] = {}
+        self._culprits: dict[Flaw, Injection | None] = {}
         self.errors = {
             offset: body
             for offset, hit in hits.items()
@@ -32,7 +31,10 @@ class Delivery:
         }
         self.events: list[Event] = []
         self.session = Session(PayloadsInMemory())
-        self.session.apply(self._changes())
+        self.session.apply(changes := self._changes())
+        flaws = [change for change in changes if type(change) is Flaw and change.corrects is None]
+        # The injection behind each damage that the channel did.
+        self.damage = dict(zip(self.session.detectors.damage, map(self._culprits.get, flaws), strict=True))
         self.session.skipped, self.session.skipped_counts = reading.session.skipped, reading.session.skipped_counts
 
     def _changes(self) -> list[Change]:
@@ -80,10 +82,10 @@ class Delivery:
         if result is not None and places[result] >= 0 and (lost or places[result] < places[cause]):
             return None
         code: DamageCode = "broken-link" if lost else "out-of-order"
-        if culprit := self.arrivals.culprit(cause, event.offset):
-            self.damage[code, offset] = culprit
         detail = f"its cause {event.parent_id} {'is missing' if lost else 'arrives after it'}"
-        return Flaw(code, detail, event.origin, offset, event.thread)
+        flaw = Flaw(code, detail, event.origin, offset, event.thread)
+        self._culprits[flaw] = self.arrivals.culprit(cause, event.offset)
+        return flaw
 
 
 def _as_error(body: Body, hit: Injection) -> Body | None:

@@ -102,10 +102,10 @@ class Run:
         return delivery
 
     def _observe(self) -> list[bytes]:
-        known = self.original.entries
+        recorded, known = self.original.events, self.original.entries
         events = [
-            known[tick] if tick is not None and self._is_intact(offset, tick) else event_entry(tick, event)
-            for offset, (tick, event) in enumerate(zip(self.baseline_offsets, self._events, strict=True))
+            known[tick] if tick is not None and _is_intact(event, recorded[tick]) else event_entry(tick, event)
+            for tick, event in zip(self.baseline_offsets, self._events, strict=True)
         ]
         entries: list[bytes] = []
         done = 0
@@ -115,13 +115,6 @@ class Run:
                 entries.append(fault_entry(injection.tick, injection.fault, injection.effect))
                 done = injection.position
         return entries + events[done:]
-
-    def _is_intact(self, offset: int, tick: int) -> bool:
-        now, then = self._events[offset], self.original.events[tick]
-        return now.body is then.body or (
-            now.body == then.body
-            and (now.id, now.parent_id, now.abandoned) == (then.id, then.parent_id, then.abandoned)
-        )
 
     def injection_of(self, finding: Finding) -> Injection | None:
         """None for a finding that the recording has too."""
@@ -154,7 +147,7 @@ class Run:
         """Where the run first departs from the recording. It is the session's length if only its end is missing."""
         places = [finding.position for finding in self.findings if self.injection_of(finding)][:1]
         for offset, tick in enumerate(self.baseline_offsets):
-            if tick != offset or not self._is_intact(offset, offset):
+            if tick != offset or not _is_intact(self._events[offset], self.original.events[offset]):
                 return min([offset, *places])
         if len(self._events) < len(self.original.events):
             places.append(len(self._events))
@@ -204,3 +197,12 @@ def _event_finder(lines: Sequence[Line], reading: Reading) -> Callable[[int], in
     # A subagent's events count with the line that brought them in.
     reached = list(accumulate((places.get(origin, -1) for origin in reading.origins), max))
     return lambda place: bisect_left(reached, place)
+
+
+def _is_intact(now: Event, then: Event) -> bool:
+    return now.body is then.body or (
+        now.body == then.body
+        and now.id == then.id
+        and now.parent_id == then.parent_id
+        and now.abandoned == then.abandoned
+    )
