@@ -1,0 +1,50 @@
+"""A new log that holds the first events of another."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from dialects.events import Json
+from dialects.forking import json_lines
+from dialects.resuming import Cut, Fork, NewFile
+from dialects.values import epoch_seconds, integer, mapping
+
+# With any of these in the header, the CLI refuses the session or it is not listed.
+_LINEAGE = ("parentSession", "agentPreset", "origin")
+# A log that ended on these would run the queued prompt when it is resumed.
+_QUEUEING = ("agent/inbox/spliced", "turn/start")
+
+
+def fork_log(cut: Cut, source: Path, header_line: int, header: Json) -> Fork:
+    new_id = f"session-{cut.new_id}"
+    header = {key: value for key, value in header.items() if key not in _LINEAGE}
+    header |= {"id": new_id, "isSeeded": False, "delegationDepth": 0}
+    if (now := epoch_seconds(cut.now)) is not None:
+        header["createdAt"] = round(now * 1000)
+    kept = _unbroken(cut.records)
+    while kept and kept[-1][1].get("type") in _QUEUEING:
+        kept.pop()
+    # The harness wants the header in a frame of its own.
+    parts = [json_lines([header]), json_lines(_owned_by(new_id, event) for _, event in kept)]
+    project = source.absolute().parent.parent
+    path = project / new_id / source.name
+    facts = replace(cut.facts, session_id=new_id, path=path, extra=cut.facts.extra | {"sdk_only": False})
+    file = NewFile(path, [part for part in parts if part], zstd=source.suffix == ".zstd")
+    return Fork(facts, project, [file], max((line for line, _ in kept), default=header_line))
+
+
+def _unbroken(records: list[tuple[int, Json]]) -> list[tuple[int, Json]]:
+    """The events in order, each once, up to the first gap. Later ones cite numbers and steps that must be there."""
+    by_number = {integer(event.get("seq")): (line, event) for line, event in reversed(records)}
+    kept: list[tuple[int, Json]] = []
+    while len(kept) in by_number:
+        kept.append(by_number[len(kept)])
+    return kept
+
+
+def _owned_by(session_id: str, event: Json) -> Json:
+    if event.get("type") == "session-log-deepseek/delivery-accepted":
+        return event | {"data": mapping(event.get("data")) | {"sessionId": session_id}}
+    # Only a seeded log may mark events as inherited.
+    return event | {"data": {}} if event.get("type") == "session/end-seed" else event
