@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
-from dialects.events import Json
+from dialects.events import Event, Json
 from nanotui.session.findings import Finding
 from nanotui.simulation.blame import Blame
 from nanotui.simulation.channel import Arrivals
