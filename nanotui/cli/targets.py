@@ -21,7 +21,9 @@ def forced_dialect(args: Namespace) -> Normalizer | None:
 def roots_of(args: Namespace, typed: list[str] | None, *, live: bool = False) -> list[Path]:
     """A `live` root may be a folder that is yet to appear, or a pipe that is still open."""
     if not typed:
-        return default_roots()
+        from nanotui.settings import load_settings
+
+        return list(dict.fromkeys([*default_roots(), *load_settings().folders]))
     roots = [path_of(args, name, live=live) for name in dict.fromkeys(typed)]
     for root in roots:
         if not live and not os.path.exists(root):

@@ -12,7 +12,7 @@ from nanotui.text import json_line
 _FIXED_TIME = 1_772_355_600.0
 _ROUNDING_ID = "7c1e4b52-0d3a-4f6e-9b18-2a5d6c90e4f1"
 # The growing session has come this far when the demo opens.
-_HEAD_START = 27.0
+_HEAD_START = 15.0
 
 
 def simulation_sample(folder: Path) -> Path:

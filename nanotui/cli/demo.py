@@ -1,0 +1,34 @@
+"""`nanotui demo`."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from nanotui.cli.screens import require_terminal, show_sessions
+from nanotui.samples import Demo
+from nanotui.settings import load_settings
+
+_GROWTH_INTERVAL = 0.2
+
+
+def run(args: Namespace) -> int:
+    require_terminal("'nanotui simulate --emit events', which prints a sample")
+    settings = load_settings()
+    folder = Path(args.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="nanotui-demo-")))
+    demo, over = Demo(folder, time.time()), threading.Event()
+
+    def grow() -> None:
+        while not over.wait(_GROWTH_INTERVAL):
+            demo.grow(time.time())
+
+    writer = threading.Thread(target=grow)
+    writer.start()
+    try:
+        return show_sessions(settings, [folder])
+    finally:
+        over.set()
+        writer.join()

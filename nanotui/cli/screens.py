@@ -1,0 +1,59 @@
+"""Starting the app. Textual is imported only once it is clear that there is a terminal to draw on."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dialects import Normalizer
+from nanotui.errors import UsageError
+from nanotui.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from nanotui.simulation.simulator import Simulator
+    from nanotui.ui.screens.panes import PanedScreen
+
+# A thread that reads files then gives way to a key within half a millisecond, and not five.
+_SWITCH_INTERVAL = 0.0005
+
+
+def require_terminal(instead: str) -> None:
+    if not (sys.stdout.isatty() and sys.stderr.isatty()):
+        raise UsageError(f"this command needs a terminal; in a pipe or a script, use {instead}")
+
+
+def show(settings: Settings, first_screen: Callable[[], PanedScreen]) -> int:
+    from nanotui.ui.app import Nanotui
+
+    _take_keyboard()
+    app = Nanotui(settings, first_screen)
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    gc.freeze()
+    return app.run() or app.return_code or 0
+
+
+def show_sessions(settings: Settings, roots: list[Path], forced: Normalizer | None = None) -> int:
+    from nanotui.catalog.live import LiveCatalog
+    from nanotui.ui.screens.watch import WatchScreen
+
+    return show(settings, lambda: WatchScreen(settings, LiveCatalog(roots, forced)))
+
+
+def show_simulation(args: Namespace, simulator: Simulator) -> int:
+    require_terminal("'nanotui simulate --json' or '--emit events'")
+    from nanotui.ui.screens.simulation import SimulationScreen
+
+    return show(load_settings(), lambda: SimulationScreen(simulator))
+
+
+def _take_keyboard() -> None:
+    """Textual reads keys from descriptor 0, where a piped transcript's bytes would be taken for them."""
+    if not os.isatty(0):
+        terminal = os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR)
+        os.dup2(terminal, 0)
+        os.close(terminal)

@@ -1,0 +1,123 @@
+"""A view that keeps up with a recording as it loads, grows or is replaced."""
+
+from __future__ import annotations
+
+import time
+
+from nanotui.session.findings import Finding
+from nanotui.session.recording import Recording
+from nanotui.session.view import View
+
+_SLICE_RECORDS = 150
+_PROBE_SECONDS = 1.0
+
+
+class Tail:
+    """`view` is a new object after the transcript has been replaced. It returns to the same event if that is left."""
+
+    def __init__(self, recording: Recording, *, following: bool) -> None:
+        self.recording = recording
+        self.verdict = recording.verdict()
+        # An event's id, to go to as soon as it has been read.
+        self.seeking: str | None = None
+        self._seeking_ending = False
+        self._probed_at = 0.0
+        self._published: object = None
+        self._begin(following=following)
+
+    def _begin(self, *, following: bool) -> None:
+        self.view = View(self.recording.session, following=following)
+        self._damage_shown = 0
+        self._torn: dict[object, Finding] = {}
+        self._findings_state: object = None
+
+    def advance(self) -> bool:
+        """Read for a few milliseconds. True if there may be more to read at once."""
+        playhead, transcript = self.view.playhead, self.recording.transcript
+        more = self.recording.advance(_SLICE_RECORDS)
+        session = self.recording.session
+        if session is not self.view.session:
+            if not playhead.following and playhead.offset is not None:
+                self.seeking = self.seeking or transcript.linker.ids[playhead.offset]
+            self._begin(following=playhead.following)
+        damage = session.detectors.damage[self._damage_shown :]
+        self._damage_shown += len(damage)
+        self.view.outline.extend(damage)
+        return more
+
+    def publish(self) -> bool:
+        """Bring the verdict, findings and playhead up to date. True if there is anything new to draw."""
+        recording, session = self.recording, self.recording.session
+        now = time.monotonic()
+        just_grew = recording.life is None and (recording.grew_at or 0) > self._probed_at
+        if just_grew or now - self._probed_at > _PROBE_SECONDS:
+            recording.probe()
+            self._probed_at = now
+        transcript = recording.transcript
+        state = (transcript, transcript.records_read, transcript.position, len(session), recording.loaded)
+        published = (*state, recording.trouble, self._probed_at)
+        if published == self._published:
+            return False
+        earlier, self._published = (self._published, self.verdict), published
+        self.verdict = recording.verdict()
+        new_findings = self._update_findings()
+        self.view.playhead.settle()
+        self._seek()
+        same_content = isinstance(earlier[0], tuple) and earlier[0][:-1] == published[:-1]
+        return new_findings or not same_content or earlier[1] != self.verdict
+
+    def seen_running(self) -> None:
+        """The list may have seen the growth that came before this session was opened."""
+        if self.recording.grew_at is None:
+            self.recording.grew_at = time.monotonic()
+
+    def seek(self, event_id: str) -> None:
+        self.seeking = event_id
+        self._seek()
+
+    def seek_ending(self) -> None:
+        """Go to the event that decides the verdict, once all is read."""
+        self._seeking_ending = True
+        self._seek()
+
+    def _seek(self) -> None:
+        recording = self.recording
+        if self._seeking_ending and recording.loaded:
+            self._seeking_ending = False
+            if (offset := recording.session.ending(recording.facts).offset) is not None:
+                self.view.playhead.go_to_event(offset)
+        if self.seeking is None:
+            return
+        if (offset := self.recording.transcript.linker.offsets.get(self.seeking)) is not None:
+            self.view.playhead.go_to_event(offset)
+            self.seeking = None
+        elif self.recording.loaded:
+            self.view.playhead.follow()
+            self.seeking = None
+
+    def _update_findings(self) -> bool:
+        recording, session, status = self.recording, self.recording.session, self.verdict.status
+        live = status in ("running", "waiting") or not recording.loaded
+        unanswered = [finding.position for finding in session.detectors.unanswered(running=live)]
+        torn_ends = [] if status == "running" else recording.transcript.torn_ends()
+        state = (session.detectors.version, session.branch_version, status, unanswered, torn_ends, recording.loaded)
+        if state == self._findings_state:
+            return False
+        self._findings_state = state
+        findings = recording.findings()
+        if not recording.loaded:
+            findings = [f for f in findings if f.code != "unanswered-call" or f.position in unanswered]
+        self.view.set_findings(self._with_torn_rows(findings))
+        return True
+
+    def _with_torn_rows(self, findings: list[Finding]) -> list[Finding]:
+        """A torn end is a row only until its line is finished."""
+        outline = self.view.outline
+        placed = [f for f in findings if f.event_id is not None or outline.node_of_aside(f) is not None]
+        torn = {f.origin: f for f in findings if f.event_id is None and outline.node_of_aside(f) is None}
+        for origin in self._torn.keys() - torn.keys():
+            outline.withdraw(self._torn.pop(origin))
+        fresh = {origin: finding for origin, finding in torn.items() if origin not in self._torn}
+        self._torn.update(fresh.items())
+        outline.extend(list(fresh.values()))
+        return placed + list(self._torn.values())

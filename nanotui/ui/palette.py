@@ -1,0 +1,121 @@
+"""The look: two themes, and the styles that roles stand for."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual.app import App
+from textual.color import Color
+from textual.strip import Strip
+from textual.theme import Theme
+
+from nanotui.text import printable
+from nanotui.ui.present.spans import Row, Span
+
+DARK = Theme(
+    name="dark",
+    primary="#7aa2f7",
+    secondary="#5fc9d8",
+    accent="#c49bf5",
+    success="#8fcf7a",
+    warning="#e5b567",
+    error="#f7768e",
+    foreground="#d5d9e4",
+    background="#15171e",
+    surface="#1c1f28",
+    panel="#272b38",
+    dark=True,
+)
+LIGHT = Theme(
+    name="light",
+    primary="#2757c4",
+    secondary="#08727f",
+    accent="#7d3fc7",
+    success="#26751f",
+    warning="#946000",
+    error="#c4213f",
+    foreground="#23262f",
+    background="#fbfbfc",
+    surface="#f0f1f5",
+    panel="#e0e3eb",
+    dark=False,
+)
+
+
+class Palette:
+    def __init__(self, colours: dict[str, str], *, no_colour: bool) -> None:
+        text, ground = Color.parse(colours["foreground"]), Color.parse(colours["background"])
+        named = {
+            role: Style(color=Color.parse(colours[variable]).rich_color)
+            for role, variable in (
+                ("prompt", "primary"),
+                ("tool", "secondary"),
+                ("live", "secondary"),
+                ("accent", "accent"),
+                ("ok", "success"),
+                ("warning", "warning"),
+                ("error", "error"),
+            )
+        }
+        self._styles = named | {
+            "muted": Style(color=text.blend(ground, 0.36).rich_color),
+            "faint": Style(color=text.blend(ground, 0.68).rich_color),
+            "bold": Style(bold=True),
+            "italic": Style(italic=True),
+            "strike": Style(strike=True),
+            "match": Style(reverse=True),
+        }
+        self.faded = Style(color=text.blend(ground, 0.55).rich_color, bold=False, dim=no_colour)
+        tint = Color.parse(colours["primary"])
+        self.cursor = Style(reverse=True) if no_colour else Style(bgcolor=ground.blend(tint, 0.24).rich_color)
+        self.idle_cursor = Style(bold=True) if no_colour else Style(bgcolor=ground.blend(text, 0.09).rich_color)
+
+    def style(self, role: str) -> Style:
+        if role not in self._styles:
+            self._styles[role] = Style.combine([Style(), *(self._styles[name] for name in role.split())])
+        return self._styles[role]
+
+    def paint(self, row: Row, width: int, base: Style) -> Strip:
+        """Exactly `width` cells. Every character that a pane shows passes the sanitiser here."""
+        head, tail = _clean(row.head), _clean(row.tail)
+        tail = _fit(tail, max(width - min(_width(head), width // 3), 0))
+        head = _fit(head, width - _width(tail))
+        gap = [(" " * (width - _width(head) - _width(tail)), "")]
+        spans = head + gap + tail if row.justified else head + tail + gap
+        styles = (base + self.style(role) for _, role in spans)
+        if row.faded:
+            styles = (style + self.faded for style in styles)
+        return Strip([Segment(text, style) for (text, _), style in zip(spans, styles, strict=True) if text], width)
+
+
+def palette_of(app: App[int]) -> Palette:
+    return _palette(app, app.theme)
+
+
+@lru_cache(maxsize=4)
+def _palette(app: App[int], theme: str) -> Palette:
+    return Palette(app.get_css_variables(), no_colour=app.no_color)
+
+
+def _clean(spans: list[Span]) -> list[Span]:
+    return [(printable(text).replace("\n", " "), role) for text, role in spans if text]
+
+
+def _width(spans: list[Span]) -> int:
+    return sum(cell_len(text) for text, _ in spans)
+
+
+def _fit(spans: list[Span], width: int) -> list[Span]:
+    if _width(spans) <= width:
+        return spans
+    fitted = []
+    for text, role in spans if width > 0 else ():
+        if cell_len(text) >= width:
+            fitted.append((set_cell_size(text, width - 1) + "…", role))
+            break
+        fitted.append((text, role))
+        width -= cell_len(text)
+    return fitted

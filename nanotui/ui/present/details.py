@@ -1,0 +1,128 @@
+"""What the details pane says about the selected row."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import PurePath
+
+import orjson
+
+from dialects.events import (
+    MODEL_ERROR,
+    Assistant,
+    Compaction,
+    Event,
+    Origin,
+    Reasoning,
+    System,
+    ToolCall,
+    ToolResult,
+    User,
+)
+from nanotui.session.findings import CODES, Finding
+from nanotui.session.labels import failure_label
+from nanotui.session.session import Session
+from nanotui.session.view import View
+from nanotui.text import as_text, one_line
+from nanotui.ui.present.spans import SEVERITY_LOOKS, Section
+
+_SUBJECT_TITLES = {"shell": "Command", "read": "File", "edit": "File", "write": "File", "agent": "Task"}
+# Past this, a raw record is shown as it is written.
+_INDENT_LIMIT = 2**20
+
+
+def heading(view: View) -> str:
+    offset = view.playhead.offset
+    if offset is None:
+        return "Details"
+    event = view.session[offset]
+    parts = [f"#{offset} {event.type}", _clock(event.time), f"line {event.origin.line}"]
+    return " · ".join(filter(None, [*parts, event.thread and f"subagent {one_line(event.thread, 12)}"]))
+
+
+def _clock(time: float | None) -> str | None:
+    try:
+        return None if time is None else f"{datetime.fromtimestamp(time):%H:%M:%S}"
+    except (OverflowError, ValueError, OSError):
+        return None
+
+
+def origin_of(view: View) -> tuple[Origin, str | None] | None:
+    """The selected row's record, with its thread."""
+    if (offset := view.playhead.offset) is not None:
+        event = view.session[offset]
+        return event.origin, event.thread
+    aside = view.outline.aside(view.playhead.node)
+    return (aside.origin, aside.thread) if isinstance(aside, Finding) else None
+
+
+def finding_sections(view: View) -> Iterator[Section]:
+    for finding in view.findings_at.get(view.playhead.node, ()):
+        glyph, role = SEVERITY_LOOKS[finding.severity]
+        # These say no more than the event below them.
+        lines = [] if finding.code in ("tool-failed", "model-error") else [f"{finding.message}."]
+        lines.append("The session ends on this error." if finding.ends_session else CODES[finding.code].meaning)
+        if finding.cause is not None:
+            lines.append(f"It follows from the {finding.cause.code} on line {finding.cause.origin.line}.")
+        if finding.harm is not None:
+            lines.append(f"On resume, the harness {finding.harm.effect}.")
+        if finding.code != "tool-failed" or finding.cause is not None:
+            yield Section(f"{glyph} {finding.code}", " ".join(lines), role=role)
+
+
+def event_sections(session: Session, event: Event) -> list[Section]:
+    match event.body:
+        case User(text):
+            return [Section("", text)]
+        case Assistant(text):
+            return [Section("", text, "markdown")]
+        case Reasoning(text):
+            return [Section("", text or "The provider does not disclose this reasoning.")]
+        case System(text, notice):
+            return [Section("" if notice == MODEL_ERROR else notice or "", text)]
+        case Compaction(reason, summary, first, end):
+            covers = f"From here on the model no longer sees events {first} to {max(end - 1, first)}."
+            return [Section(reason, covers), *([Section("Summary", summary)] if summary else [])]
+        case ToolCall() as call:
+            answer = session.result_of(event.offset)
+            result = None if answer is None else session[answer].body
+            return _tool_sections(call, result if isinstance(result, ToolResult) else None)
+        case ToolResult() as result:
+            asked = session.call_of(event.offset)
+            asking = None if asked is None else session[asked].body
+            return _tool_sections(asking if isinstance(asking, ToolCall) else None, result)
+    return [Section("", "The transcript does not record what began this turn.")]
+
+
+def _tool_sections(call: ToolCall | None, result: ToolResult | None) -> list[Section]:
+    sections = []
+    diff = (result and result.diff) or (call and call.diff)
+    if call is not None:
+        if call.subject is not None and call.action in _SUBJECT_TITLES:
+            sections.append(Section(_SUBJECT_TITLES[call.action], call.subject))
+        says_more = isinstance(call.args, dict) and len(call.args) > 1 and call.action != "shell" and not diff
+        if says_more or not sections:
+            sections.append(Section("Arguments", as_text(call.args)))
+    if diff:
+        sections.append(Section("Change" if result is None or result.ok else "Attempted change", diff, "diff"))
+    if result is not None:
+        title, role = ("Output", "") if result.ok else (f"✗ Output, {failure_label(result)}", "error bold")
+        sections.append(Section(title, as_text(result.result) or "(none)", role=role))
+    return sections
+
+
+def raw_section(origin: Origin, raw: bytes) -> Section:
+    title = f"{one_line(PurePath(origin.path).name, 60)}, line {origin.line}"
+    try:
+        if len(raw) < _INDENT_LIMIT:
+            return Section(title, as_text(orjson.loads(raw)))
+    except orjson.JSONDecodeError:
+        pass
+    return Section(title, raw.decode("utf-8", "backslashreplace") or "The record is no longer there.")
+
+
+def whole_text(sections: list[Section]) -> str:
+    if len(sections) == 1:
+        return sections[0].text
+    return "\n\n".join(f"{section.title}\n{section.text}".lstrip("\n") for section in sections)

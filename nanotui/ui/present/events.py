@@ -1,0 +1,168 @@
+"""The rows of the tree and of the findings panel."""
+
+from __future__ import annotations
+
+import re
+
+from dialects.events import (
+    COMMAND,
+    INTERRUPTED,
+    MODEL_ERROR,
+    SUBAGENT,
+    Assistant,
+    Compaction,
+    Event,
+    Reasoning,
+    System,
+    ToolCall,
+    ToolResult,
+    User,
+)
+from dialects.resuming import Facts
+from nanotui.session.findings import Finding, Group
+from nanotui.session.labels import call_subject, failure_label
+from nanotui.session.view import View
+from nanotui.text import as_text, duration, one_line, plural, quantity
+from nanotui.ui.present.spans import SEVERITY_LOOKS, Row, Section, Span
+
+_MAX_INDENT = 8
+_TAGS = re.compile(r"</?(?:command|local-command|bash)-[a-z]+>")
+_NOTICES: dict[str | None, tuple[str, str]] = {
+    MODEL_ERROR: ("✗ model error  ", "error"),
+    INTERRUPTED: ("■ interrupted  ", "warning"),
+    SUBAGENT: ("◇ ", "accent"),
+    COMMAND: ("$ ", "muted"),
+}
+
+
+class EventRows:
+    def __init__(self, view: View, facts: Facts) -> None:
+        self.view = view
+        self.facts = facts
+
+    def row(self, index: int) -> Row:
+        outline, playhead = self.view.outline, self.view.playhead
+        node = outline.rows[index]
+        offset = outline.offset(node)
+        if offset is None:
+            row = self.aside_row(outline.aside(node))
+        elif outline.is_closed_branch(node) and not outline.filtered:
+            first = self._event_row(node, self.view.session[offset]).head[-1][0]
+            row = Row([(f"↶ taken back, {plural(outline.branches[node], 'row')}: ", "muted"), (first, "muted italic")])
+        else:
+            row = self._event_row(node, self.view.session[offset])
+            if outline.is_abandoned(node):
+                row.head.insert(0, ("↶ ", "muted"))
+        closed = node in outline.folded or outline.is_closed_branch(node)
+        indent = "  " * min(outline.depths[node], _MAX_INDENT)
+        trail = ("┃", "accent") if node in playhead.trail else (" ", "")
+        if self.view.is_match(node):
+            trail = ("/", "warning match")
+        row.head[:0] = [self.mark(node), trail, (indent, ""), ("▸ " if closed else "", "muted")]
+        row.tail += self.remarks(node)
+        row.faded = node > playhead.node or outline.is_abandoned(node)
+        return row
+
+    def aside_row(self, aside: object) -> Row:
+        assert isinstance(aside, Finding)
+        role = SEVERITY_LOOKS[aside.severity][1].removesuffix(" bold")
+        what, _, detail = aside.message.partition(": ")
+        if aside.code == "broken-link":
+            return Row([(f"┄┄ gap before line {aside.origin.line} ┄┄ ", f"{role} bold"), (detail, role)])
+        return Row([(f"line {aside.origin.line}  ", f"{role} bold"), (f"{what}: {detail}", role)])
+
+    def mark(self, node: int) -> Span:
+        """The gutter's sign of the gravest finding at a row."""
+        severities = {finding.severity for finding in self.view.findings_at.get(node, ())}
+        return next((look for severity, look in SEVERITY_LOOKS.items() if severity in severities), (" ", ""))
+
+    def remarks(self, node: int) -> list[Span]:
+        """Findings that the row's own words do not show."""
+        findings = self.view.findings_at.get(node, ())
+        named = ("retry-loop", "stall", "orphan-result", "out-of-order")
+        return [(f"  ▲ {f.code}", "warning") for f in findings if f.code in named and f.event_id is not None]
+
+    def explanations(self) -> list[Section]:
+        """What the details pane says about the selected row, ahead of its findings."""
+        return []
+
+    def cause(self) -> int | None:
+        """The node that caused the selected row, where that is not in the transcript."""
+        return None
+
+    def finding_row(self, group: Group) -> Row:
+        first = group.first
+        glyph, role = self.finding_mark(group)
+        count = f" ×{len(group.repeats)}" if len(group.repeats) > 1 else ""
+        tail = [(f" +{len(group.consequences)}", "warning")] if group.consequences else []
+        head = [(f"{glyph} {first.code}{count}  ", role), (first.message, "")]
+        return Row(head, [*tail, (f" L{first.origin.line}", "muted")], justified=True, faded=first.abandoned)
+
+    def finding_mark(self, group: Group) -> Span:
+        return SEVERITY_LOOKS[group.severity]
+
+    def _event_row(self, node: int, event: Event) -> Row:
+        if self.view.session.kinds[self.view.outline.positions[node]] == "turn-start":
+            return self._turn_row(self.view.outline.positions[node], event)
+        match event.body:
+            case ToolCall() as call:
+                return self._call_row(node, event, call)
+            case ToolResult() as result:
+                return _result_row(result)
+            case User(text):
+                return Row([("❯ ", "prompt bold"), (one_line(text), "prompt")])
+            case Assistant(text):
+                return Row([("● ", "muted"), (one_line(text).replace("**", ""), "")])
+            case Reasoning(text):
+                return Row([("∴ ", "muted"), (one_line(text or "reasoning that is not disclosed"), "muted italic")])
+            case Compaction(reason, summary):
+                return Row([(f"≡ {one_line(reason)}  ", "accent"), (one_line(summary or ""), "muted")])
+            case System(text, notice):
+                label, role = _NOTICES.get(notice, ("· ", "muted"))
+                text = _TAGS.sub(" ", text[:1000]) if notice == COMMAND else text
+                return Row([(label, role), (one_line(text), role if notice == MODEL_ERROR else "muted")])
+        return Row([(event.type, "muted")])
+
+    def _turn_row(self, start: int, event: Event) -> Row:
+        session, tally = self.view.session, self.view.session.tally
+        turn = tally.turn_at(start) or 0
+        end = tally.turn_starts[turn + 1] - 1 if turn + 1 < len(tally.turn_starts) else len(session) - 1
+        tokens = sum(tally.tokens_at(end) or ()) - sum(tally.tokens_at(start) or ())
+        tail = [(f"  {quantity(tokens)} tok", "muted")] if tokens else []
+        text = (
+            (one_line(event.body.text), "prompt bold")
+            if isinstance(event.body, User)
+            else ("no prompt is recorded", "muted italic")
+        )
+        return Row([(f"{turn + 1} ❯ ", "prompt bold"), text], tail, justified=True)
+
+    def _call_row(self, node: int, event: Event, call: ToolCall) -> Row:
+        session = self.view.session
+        head = [(f"{one_line(call.name, 40)}  ", "tool bold"), (call_subject(call, self.facts.cwd), "")]
+        answer = session.result_of(event.offset)
+        result = None if answer is None else session[answer].body
+        if answer is None or not isinstance(result, ToolResult):
+            lost = any(finding.code == "unanswered-call" for finding in self.view.findings_at.get(node, ()))
+            return Row(head, [("  ◌ no result", "warning") if lost else ("  … running", "live")])
+        tail = [("  ✓", "ok")] if result.ok else [(f"  ✗ {failure_label(result)}", "error bold")]
+        if result.ok and (diff := result.diff or call.diff):
+            added, removed = (diff_count(diff, sign) for sign in "+-")
+            tail += [(f" +{added}", "ok"), (f" −{removed}", "error")]
+        began, ended = event.time, session.time_of(answer)
+        if began is not None and ended is not None and ended - began >= 0.5:
+            tail.append((f"  {duration(ended - began)}", "muted"))
+        return Row(head, tail)
+
+
+def _result_row(result: ToolResult) -> Row:
+    text = as_text(result.result, indent=False).strip()
+    lines = text.count("\n") + 1
+    # A failure's cause is most often its last line.
+    shown = text[-2000:].rpartition("\n")[2] if not result.ok and result.exit_code else text
+    tail = [(f"  {lines:,} lines", "muted")] if lines > 2 else []
+    return Row([("└ ", "muted"), (one_line(shown) or "no output", "muted" if result.ok else "error")], tail)
+
+
+def diff_count(diff: str, sign: str) -> int:
+    lines = f"\n{diff}"
+    return lines.count(f"\n{sign}") - lines.count(f"\n{sign * 3} ")

@@ -1,0 +1,129 @@
+"""The timeline strip and the state panel."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
+
+from dialects.events import ToolCall
+from nanotui.session.view import View
+from nanotui.text import duration, one_line, quantity
+from nanotui.ui.present.spans import Row, Span
+
+_UNKNOWN = "unknown"
+
+
+def tree_title(view: View) -> str:
+    parts = ["Events"]
+    if view.filter != "everything":
+        parts.append(f"only {view.filter if isinstance(view.filter, str) else view.filter[1]}")
+    if view.query:
+        parts.append(f"/{view.query}: {len(view.matches):,} found")
+    return " · ".join(parts)
+
+
+def timeline_row(view: View, width: int, mark: Callable[[int], Span]) -> Row:
+    """The whole session as a strip, and then where the playhead is. `mark` gives a faulty node's glyph."""
+    return Row([(" ", ""), *_strip(view, _strip_width(view, width), mark)], _position(view), justified=True)
+
+
+def _strip_width(view: View, width: int) -> int:
+    return width - 2 * len(f"{len(view.session):,}") - 18
+
+
+def _strip(view: View, width: int, mark: Callable[[int], Span]) -> list[Span]:
+    outline, total = view.outline, len(view.outline)
+    if not total or width < 1:
+        return [("─" * width, "faint")]
+    compactions = [
+        outline.node_of[offset] for offset in view.session.tally.compactions if offset < len(outline.node_of)
+    ]
+    here = _cell_of(view.playhead.node, total, width)
+    # Ticks on every cell would say nothing.
+    turns = outline.turns if len(outline.turns) * 2 <= width else ()
+    spans = []
+    for cell in range(width):
+        first, end = (_first_node(edge, total, width) for edge in (cell, cell + 1))
+        role = "prompt" if cell < here else "faint"
+        if cell == here:
+            spans.append(("◉", "bold"))
+        elif faults := _within(view.faults, first, end, limit=20):
+            looks = [mark(node) for node in faults]
+            spans.append(next((look for look in looks if "error" in look[1]), looks[0]))
+        elif _within(compactions, first, end):
+            spans.append(("≡", "accent"))
+        elif _within(turns, first, end):
+            spans.append(("╋" if cell < here else "┼", role))
+        else:
+            spans.append(("━" if cell < here else "─", role))
+    return spans
+
+
+def node_at_cell(view: View, x: int, bar_width: int) -> int:
+    """What a click on the timeline means: the fault or turn that is drawn there, or else the nearest step."""
+    total, width, cell = len(view.outline), _strip_width(view, bar_width), max(x - 1, 0)
+    first, end = (_first_node(edge, total, width) for edge in (cell, cell + 1))
+    drawn = _within(view.faults, first, end) or _within(view.outline.turns, first, end)
+    return drawn[0] if drawn else min(first, total - 1)
+
+
+def _cell_of(node: int, total: int, width: int) -> int:
+    return max(node, 0) * (width - 1) // max(total - 1, 1)
+
+
+def _first_node(cell: int, total: int, width: int) -> int:
+    return -(-cell * max(total - 1, 1) // max(width - 1, 1))
+
+
+def _within(nodes: Sequence[int], first: int, end: int, limit: int = 1) -> Sequence[int]:
+    start = bisect_left(nodes, first)
+    return nodes[start : min(bisect_left(nodes, end), start + limit)]
+
+
+def state_rows(view: View, *, compact: bool) -> list[Row]:
+    session, now = view.session, view.playhead.now
+    if now < 0:
+        return []
+    state = session.state_at(now)
+    turn = _UNKNOWN if state.turn is None else f"{state.turn + 1}/{len(session.tally.turn_starts)}"
+    elapsed = _UNKNOWN if state.elapsed is None else duration(state.elapsed)
+    context = _UNKNOWN if state.context is None else quantity(state.context)
+    tokens = _UNKNOWN
+    if state.input_tokens is not None and state.output_tokens is not None:
+        tokens = f"{quantity(state.input_tokens)} in, {quantity(state.output_tokens)} out"
+    if compact:
+        short = tokens.replace(" in, ", "↑ ").replace(" out", "↓")
+        pairs = [("turn", turn), ("time", elapsed), ("tok", short), ("ctx", context)]
+        pairs += [("calls", str(len(state.in_flight))), ("files", str(len(state.files_changed)))]
+        return [Row([span for name, value in pairs for span in ((f" {name} ", "muted"), (f"{value} ", ""))])]
+    calls = (session[offset].body for offset in state.in_flight[:10])
+    names = [one_line(call.name, 30) for call in calls if isinstance(call, ToolCall)]
+    files = [one_line(PurePath(path).name, 40) for path in state.files_changed[:-11:-1]]
+    facts = [
+        ("turn", turn),
+        ("elapsed", elapsed),
+        ("tokens", tokens),
+        ("context", context),
+        ("in flight", _counted(len(state.in_flight), names)),
+        ("changed", _counted(len(state.files_changed), files)),
+    ]
+    return [
+        Row([(f" {name:<11}", "muted"), (value, "muted italic" if value == _UNKNOWN else "")]) for name, value in facts
+    ]
+
+
+def _counted(count: int, names: list[str]) -> str:
+    return f"{count}: {', '.join(names)}" if count else "none"
+
+
+def _position(view: View) -> list[Span]:
+    playhead = view.playhead
+    if playhead.following:
+        mode = ("↓ following", "live")
+    elif playhead.playing:
+        mode = (f"▶ {playhead.speed:g}×", "live")
+    else:
+        mode = ("‖ paused" if playhead.speed == 1 else f"‖ {playhead.speed:g}×", "muted")
+    here = playhead.now if playhead.offset is None else playhead.offset
+    return [(f" #{max(here, 0):,}/{max(len(view.session) - 1, 0):,} ", "muted"), mode, (" ", "")]

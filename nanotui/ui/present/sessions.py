@@ -1,0 +1,75 @@
+"""The session list and the header."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+
+from nanotui.catalog.catalog import Listing
+from nanotui.session.recording import Recording
+from nanotui.session.verdict import STATUSES, Verdict
+from nanotui.sources.store import stamp
+from nanotui.text import age, one_line
+from nanotui.ui.present.spans import STATUS_LOOKS, Row, Span, status_span
+
+BRAND: Span = (" nanotui ", "prompt bold")
+
+
+def listing_lines(listing: Listing, snippet: str | None, *, compact: bool) -> list[Row]:
+    summary, verdict = listing.summary, listing.verdict
+    glyph, role = STATUS_LOOKS[verdict.status]
+    title = one_line(summary.title or summary.facts.session_id or summary.address.path.name)
+    project = one_line(PurePath(summary.facts.cwd).name, 40) if summary.facts.cwd else ""
+    since = (f" {age(time.time() - summary.recency, short=True):>3}", "muted")
+    if snippet is not None:
+        remark = [(one_line(snippet), "italic")]
+    else:
+        remark = [] if verdict.status == "done" else [(one_line(verdict.reason), "muted")]
+    if compact:
+        head = [
+            (f"{glyph} {verdict.status:<11} ", role),
+            (f"{summary.harness:<11} ", "tool"),
+            (f"{project}  ", "accent"),
+        ]
+        shown = snippet is not None or verdict.status == "running"
+        return [
+            Row(
+                [*head, (f"{one_line(title, 24) if shown else title}  ", ""), *(remark if shown else [])],
+                [since],
+                justified=True,
+            )
+        ]
+    return [
+        Row([(f"{glyph} ", role), (title, "bold")], [since], justified=True),
+        Row([(f"  {summary.harness} ", "tool"), (project, "accent")], [(f" {verdict.status}", role)], justified=True),
+        Row([("  ", ""), *remark]),
+    ]
+
+
+def tally(listings: Iterable[Listing]) -> str:
+    """How many sessions want attention, or are at work."""
+    counts = Counter(listing.verdict.status for listing in listings)
+    return " ".join(f"{STATUS_LOOKS[s][0]}{counts[s]:,}" for s in STATUSES if counts[s] and s != "done")
+
+
+def recording_header(recording: Recording, verdict: Verdict) -> Row:
+    title = (f" {one_line(recording.title or recording.address.path.name, 60)} ", "bold")
+    if recording.trouble is not None:
+        return Row([BRAND, (f"✗ the transcript cannot be read: {recording.trouble} ", "error"), title])
+    if not recording.loaded:
+        size = (stamp(recording.address.path) or (0, 0, 0))[1]
+        return Row([BRAND, (f"loading {min(recording.transcript.position / max(size, 1), 0.99):.0%} ", "live"), title])
+    head = [BRAND, status_span(verdict.status), (f"  {one_line(verdict.reason)} ", "")]
+    about = [
+        recording.normalizer.harness,
+        recording.facts.model,
+        recording.facts.cwd and PurePath(recording.facts.cwd).name,
+    ]
+    return Row(head, [(f" {one_line(' · '.join(filter(None, about)), 60)} ", "muted")], justified=True)
+
+
+def short_path(path: Path) -> str:
+    home = Path.home()
+    return one_line(f"~/{path.relative_to(home)}" if path.is_relative_to(home) and path != home else str(path), 500)

@@ -1,0 +1,43 @@
+"""Styled text as data. A role is one or more palette names, so nothing here is ever parsed as markup."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Span = tuple[str, str]
+
+STATUS_LOOKS: dict[str, Span] = {
+    "running": ("●", "live"),
+    "waiting": ("◆", "accent"),
+    "done": ("✓", "ok"),
+    "failed": ("✗", "error"),
+    "interrupted": ("■", "warning"),
+    "unfinished": ("◌", "warning"),
+}
+SEVERITY_LOOKS: dict[str, Span] = {"error": ("✗", "error bold"), "warning": ("▲", "warning"), "note": ("•", "warning")}
+
+
+@dataclass(slots=True)
+class Row:
+    """One line. `head` is cut to leave room for `tail`, which follows it or, if `justified`, ends the line."""
+
+    head: list[Span]
+    tail: list[Span] = field(default_factory=list)
+    justified: bool = False
+    faded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """A block of running text. `text` is whole; the pane that draws it clips it."""
+
+    title: str
+    text: str
+    kind: Literal["plain", "markdown", "diff"] = "plain"
+    role: str = ""
+
+
+def status_span(status: str) -> Span:
+    glyph, role = STATUS_LOOKS[status]
+    return f"{glyph} {status}", role

@@ -1,0 +1,190 @@
+"""The replay view on a real transcript, which it tails, resumes and simulates."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from textual import work
+
+from dialects import normalizer_for
+from dialects.events import Origin
+from dialects.registry import plugin_failures
+from nanotui.errors import UsageError
+from nanotui.runs import Report, Resumed, list_runs, report_casualties
+from nanotui.session.recording import Recording
+from nanotui.session.tail import Tail
+from nanotui.settings import Settings
+from nanotui.sources.chunks import Replaced
+from nanotui.sources.recognition import Address
+from nanotui.ui.keys import bindings
+from nanotui.ui.outside import in_thread, tell
+from nanotui.ui.present import details
+from nanotui.ui.present.events import EventRows
+from nanotui.ui.present.sessions import BRAND, recording_header
+from nanotui.ui.present.spans import Row, Section
+from nanotui.ui.screens.dialogs import Choice, Option, Page
+from nanotui.ui.screens.replay import ReplayScreen
+from nanotui.ui.widgets.bars import Hint
+
+# The open transcript is polled as well as watched, since hints get lost: quickly while it is alive.
+_LIVE_POLL_SECONDS = 0.02
+_IDLE_POLL_SECONDS = 0.25
+_REDRAW_WHILE_LOADING = 0.15
+_UNKNOWN_RECORDS_SHOWN = 20
+
+
+class RecordedScreen(ReplayScreen):
+    BINDINGS = bindings("Session")
+
+    def __init__(self, settings: Settings, address: Address | None = None) -> None:
+        super().__init__()
+        self.settings = settings
+        self.tail: Tail | None = None
+        self.touched = asyncio.Event()
+        self._first = address
+
+    def on_mount(self) -> None:
+        if self._first is not None:
+            self.open_session(self._first, following=False)
+
+    def on_unmount(self) -> None:
+        if self.tail is not None:
+            self.tail.recording.close()
+
+    def open_session(self, address: Address, *, following: bool, event_id: str | None = None) -> Tail:
+        earlier, tail = self.tail, Tail(Recording(address), following=following)
+        self.tail, tail.seeking = tail, event_id
+        self.rows = EventRows(tail.view, tail.recording.facts)
+        self.run_worker(self._keep_up(tail), group="tail", exclusive=True)
+        self.workers.cancel_group(self, "search")
+        if earlier is not None:
+            earlier.recording.close()
+        return tail
+
+    async def _keep_up(self, tail: Tail) -> None:
+        redraw_at = time.monotonic() + 0.03
+        while tail is self.tail:
+            self.touched.clear()
+            more = tail.advance()
+            if self.rows.view is not tail.view:
+                self.rows = EventRows(tail.view, tail.recording.facts)
+            if not more or time.monotonic() > redraw_at:
+                if tail.publish():
+                    self.redraw()
+                redraw_at = time.monotonic() + _REDRAW_WHILE_LOADING
+            if more:
+                # What has been read stays for good, and the collector's walk over it would hold up keys.
+                gc.freeze()
+                await asyncio.sleep(0.001)
+            else:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_LIVE_POLL_SECONDS if tail.recording.life else _IDLE_POLL_SECONDS):
+                        await self.touched.wait()
+
+    def header_row(self) -> Row:
+        return recording_header(self.tail.recording, self.tail.verdict) if self.tail else Row([BRAND])
+
+    def raw_record(self, origin: Origin, thread: str | None) -> bytes:
+        try:
+            return self.tail.recording.transcript.raw(origin, thread) if self.tail else b""
+        except (OSError, Replaced):
+            return b""
+
+    def own_hints(self) -> list[Hint]:
+        if self.view.playhead.following:
+            return [self.hint("resume"), self.hint("simulate")]
+        return [
+            self.hint("resume", "resume_here", label="resume, from here"),
+            self.hint("follow"),
+            self.hint("simulate"),
+        ]
+
+    def action_resume(self) -> None:
+        self._resume(None)
+
+    def action_resume_here(self) -> None:
+        playhead = self.view.playhead
+        if playhead.now >= 0:
+            self._resume(playhead.now if playhead.offset is None else playhead.offset)
+
+    @work(group="resume")
+    async def _resume(self, at: int | None) -> None:
+        from nanotui.ui.screens.resuming import Resuming
+
+        if (tail := self.tail) is None:
+            return
+        if not tail.recording.loaded and not tail.recording.trouble:
+            tell(self.app, "Reading the rest of the session first.")
+            while tail is self.tail and not (tail.recording.loaded or tail.recording.trouble):
+                await asyncio.sleep(0.05)
+        if tail is self.tail:
+            tail.recording.probe()
+            await Resuming(self.app, tail.recording, self.settings, self.reopen).run(at)
+
+    def reopen(self, session: Resumed) -> None:
+        from nanotui.catalog.lookup import sessions_in_file
+
+        try:
+            addresses = sessions_in_file(Path(session.path or ""), normalizer_for(session.harness))
+            self.show_session(next(address for address in addresses if address.key == session.key))
+        except (UsageError, StopIteration):
+            tell(self.app, f"Session {session.session_id} is no longer at {session.path}.", "warning")
+
+    def show_session(self, address: Address) -> None:
+        self.open_session(address, following=True)
+
+    @work(group="simulate", exclusive=True)
+    async def action_simulate(self) -> None:
+        from nanotui.simulation.simulator import Simulator
+        from nanotui.ui.screens.simulation import SimulationScreen
+
+        if (tail := self.tail) is None:
+            return
+        if len(tail.view.session) > 20_000:
+            tell(self.app, "Preparing the simulation, which holds this whole session in memory.")
+        try:
+            simulator = await in_thread(lambda: Simulator(tail.recording))
+        except (UsageError, OSError) as error:
+            tell(self.app, f"Cannot simulate: {error}", "error")
+        else:
+            self.app.push_screen(SimulationScreen(simulator, can_go_back=True))
+
+    def skipped_files(self) -> dict[str, str]:
+        return {}
+
+    def action_skipped(self) -> None:
+        files = "\n".join(f"{path}: {reason}" for path, reason in sorted(self.skipped_files().items()))
+        sections = [Section("Files that are not listed", files or "None.")]
+        sections += [Section("✗ Plugin", failure, role="error bold") for failure in plugin_failures()]
+        session = self.view.session
+        counts = "\n".join(f"{count:,} × {kind}" for kind, count in session.skipped_counts.most_common())
+        sections.append(Section("Records of unknown types in this session, which are no fault", counts or "None."))
+        for skipped in session.skipped[:_UNKNOWN_RECORDS_SHOWN]:
+            sections.append(details.raw_section(skipped.origin, self.raw_record(skipped.origin, None)))
+        self.app.push_screen(Page("Skipped", sections))
+
+    def action_runs(self) -> None:
+        self._show_runs("Runs", list_runs())
+
+    @work
+    async def report_start(self) -> None:
+        """What went wrong before this start, or in it."""
+        if reports := await in_thread(report_casualties):
+            self._show_runs("An earlier run did not end cleanly", reports)
+        await asyncio.sleep(0.5)
+        for failure in await in_thread(plugin_failures):
+            tell(self.app, failure, "error")
+
+    @work
+    async def _show_runs(self, title: str, reports: list[Report]) -> None:
+        nothing = "No run has left a marker. Each resume and sweep writes one, and removes it on a clean end."
+        sections = [Section("", report.message) for report in reports] or [Section("", nothing)]
+        sessions = list(dict.fromkeys(report.session for report in reports if report.session))
+        options = [Option("", f"Open {session.harness} session {session.session_id}") for session in sessions]
+        chosen = await self.app.push_screen_wait(Choice(title, sections, [*options, Option("", "Close")]))
+        if chosen is not None and chosen < len(sessions):
+            self.reopen(sessions[chosen])
