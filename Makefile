@@ -3,7 +3,13 @@ BIN := .venv/bin
 APP := .venv/.app-installed
 TOOLS := .venv/.tools-installed
 
-.PHONY: demo test lint
+# Where the real harnesses are installed, and the lab that runs them with no network. Neither may be under /home.
+HARNESSES ?= .harnesses
+LAB ?= ../shared/lab
+NPM_HARNESSES := $(HARNESSES)/npm/package-lock.json
+PIP_HARNESSES := $(HARNESSES)/py/bin/dsh
+
+.PHONY: demo test lint harnesses test-harnesses
 
 demo: $(APP)
 	$(BIN)/nanotui demo
@@ -16,6 +22,20 @@ lint: $(TOOLS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+harnesses: $(NPM_HARNESSES) $(PIP_HARNESSES)
+
+test-harnesses: $(TOOLS) harnesses
+	tests/harnesses/in-lab $(LAB) $(HARNESSES) $(BIN)/pytest tests/harnesses $(PYTEST_ARGS)
+
+$(NPM_HARNESSES):
+	mkdir -p $(@D)
+	cp tests/harnesses/package.json $(@D)
+	npm install --no-audit --no-fund --prefix $(@D)
+
+$(PIP_HARNESSES):
+	$(PYTHON) -m venv $(HARNESSES)/py
+	$(HARNESSES)/py/bin/pip install -q -r tests/harnesses/requirements.txt
 
 $(APP): pyproject.toml
 	$(PYTHON) -m venv .venv
