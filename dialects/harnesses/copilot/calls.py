@@ -27,7 +27,6 @@ _SHELL_TOOLS = frozenset(prefix + shell for prefix in ("", "read_", "write_") fo
 _STOPS: dict[str | None, Stop] = {"denied": "denied", "rejected": "denied", "interrupted": "lost"}
 _EXIT_CODE = re.compile(r"<(?:exited|shellId: [^<>\n]*) with exit code (-?[0-9]{1,10})>\s*\Z")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
-_SUBJECT_LENGTH = 80
 
 
 def tool_call(call_id: str, name: str, args: object) -> ToolCall:
@@ -60,24 +59,3 @@ def printed_exit_code(output: str) -> int | None:
     """The code in the note that the harness appends to a command's output."""
     found = _EXIT_CODE.search(output[-300:])
     return int(found[1]) if found else None
-
-
-def permission_asked(request: Json) -> str:
-    """What a permission request is for, in full: `run rm -r build`."""
-    match request:
-        case {"fullCommandText": str(command)}:
-            return f"run {command}"
-        case {"fileName": str(path)}:
-            return f"write {path}"
-        case {"kind": "read", "path": str(path)}:
-            return f"read {path}"
-        case {"url": str(url)}:
-            return f"fetch {url}"
-        case {"toolName": str(tool)}:
-            return f"use {tool}"
-        case _:
-            return f"use {string(request.get('kind')) or 'a tool'}"
-
-
-def permission_label(request: Json) -> str:
-    return " ".join(f"permission to {permission_asked(request)[:_SUBJECT_LENGTH]}".split())

@@ -23,6 +23,7 @@ from dialects.events import (
     User,
 )
 from dialects.harnesses.copilot import calls, workspace
+from dialects.harnesses.copilot.questions import Questions, permission_label
 from dialects.harnesses.copilot.tokens import ProcessTokens, usage_of
 from dialects.store import Source
 from dialects.values import count, mapping, objects, parsed_arguments, string
@@ -81,7 +82,7 @@ class CopilotReader(Reader):
         self._tool_names: dict[str, str] = {}
         self._started_unrequested: set[str] = set()
         self._run_by_person: set[str] = set()
-        self._questions: dict[str, str] = {}
+        self._questions = Questions(self.facts)
 
     def poll(self) -> Iterable[Item]:
         facts, path = self.facts, self.source.path
@@ -160,16 +161,16 @@ class CopilotReader(Reader):
                 yield TurnEnd()
             case "abort":
                 if on_main:
-                    self._drop_questions()
+                    self._questions.drop()
                 yield System(string(data.get("reason")) or "abort", INTERRUPTED)
                 yield TurnEnd()
             case "permission.requested":
                 request = mapping(data.get("permissionRequest"))
                 if not data.get("resolvedByHook"):
-                    self._ask(str(data.get("requestId")), calls.permission_label(request))
+                    self._questions.ask(str(data.get("requestId")), permission_label(request))
             case "permission.completed":
                 # An event here also tells the person's pause from a tool's silence.
-                if (question := self._answer(str(data.get("requestId")))) is not None:
+                if (question := self._questions.answer(str(data.get("requestId")))) is not None:
                     yield System(f"{mapping(data.get('result')).get('kind') or 'answered'}: {question}", COMMAND)
             case "subagent.started" if "agentId" not in record:
                 # Older releases write no prompt for a subagent.
@@ -178,9 +179,9 @@ class CopilotReader(Reader):
                 yield from _compaction(data)
             case "session.start" | "session.resume":
                 self._tokens, agent.in_step = ProcessTokens(), False
-                self._drop_questions()
+                self._questions.drop()
             case "session.shutdown":
-                self._drop_questions()
+                self._questions.drop()
                 yield from self._tokens.of_shutdown(data)
             case "result":
                 if record.get("exitCode") == 0:
@@ -236,7 +237,7 @@ class CopilotReader(Reader):
         is_known = string(data.get("toolCallId")) in self._tool_names
         call_id, name = self._call_of(data, "toolName")
         if name == "ask_user":
-            self._ask(call_id, "an answer")
+            self._questions.ask(call_id, "an answer")
         if is_known:
             return
         call = calls.tool_call(call_id, name, data.get("arguments"))
@@ -252,21 +253,12 @@ class CopilotReader(Reader):
         call_id = data.get("toolCallId")
         if not (isinstance(call_id, str) and isinstance(data.get("success"), bool)):
             raise self.invalid("tool.execution_complete needs a toolCallId and success")
-        self._answer(call_id)
+        self._questions.answer(call_id)
         result = calls.tool_result(call_id, self._tool_names.get(call_id), data)
+        if self.facts.stream and result.stopped == "lost" and call_id not in self._tool_names:
+            # A resumed run repairs a call that an earlier process printed.
+            return System(result.result, INJECTED)
         return System(result.result, COMMAND) if call_id in self._run_by_person else result
-
-    def _ask(self, key: str, question: str) -> None:
-        self.facts.waiting_for = self._questions[key] = question
-
-    def _answer(self, key: str) -> str | None:
-        question = self._questions.pop(key, None)
-        self.facts.waiting_for = next(reversed(self._questions.values()), None)
-        return question
-
-    def _drop_questions(self) -> None:
-        self._questions.clear()
-        self.facts.waiting_for = None
 
 
 def _finish(agent: _Agent) -> Iterator[Body]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from dialects.contract import NormalizerDialectError
 from dialects.events import Json
-from dialects.harnesses.copilot.calls import permission_asked
+from dialects.harnesses.copilot.questions import permission_asked
 from dialects.sdk_turn import SdkTurn
 from dialects.values import string
 
