@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from dialects.contract import SHAPE_ERRORS, Normalizer, NormalizerDialectError
 from dialects.drafts import Damage
@@ -14,9 +15,21 @@ from nanotui.sources.salvage import RECORD_LIMIT, TOO_LARGE
 from nanotui.sources.store import FileStore
 from nanotui.text import json_line
 
+_UNCHANGED_ROWS_PER_PAUSE = 200
+
+
+class _Seen(NamedTuple):
+    key: str
+    digest: int
+    damaged: bool
+
 
 class SnapshotFeed:
-    """Gives the rows that are new or changed. A row's place in the session stands for its line."""
+    """Gives the rows that are new or changed. A row's place in the session stands for its line.
+
+    What a revision cannot express raises `Replaced`: a row that goes, moves, comes amid others, breaks or is mended.
+    So a session that was followed ends up as one that is read afresh.
+    """
 
     position = 0
 
@@ -27,41 +40,51 @@ class SnapshotFeed:
         self._normalizer = normalizer
         self._store = FileStore()
         self._source = Source(source.path, self._store, source.key, source.thread)
-        self._seen: dict[str, tuple[int, int]] | None = None
+        self._seen: list[_Seen] = []
+        self._read_through = False
 
     def entries(self) -> Iterator[Entry]:
-        if self._seen is not None and not self._store.changed():
+        if self._read_through and not self._store.changed():
             return
         self._store.forget()
-        seen = self._seen = self._seen or {}
+        self._read_through = False
+        self.path.stat()
         try:
-            rows = self._rows()
+            yield from self._differences()
+            self.torn = None
         except (NormalizerDialectError, *SHAPE_ERRORS):
             # The writer may be half-way through the file.
-            self.torn = Origin(str(self.path), len(seen) + 1)
-            return
-        self.torn = None
-        if not seen.keys() <= {row.key for row in rows}:
-            raise Replaced
-        for row in rows:
-            digest = hash(_bytes_of(row) + json_line(row.envelope))
-            line, earlier = seen.get(row.key, (len(seen) + 1, None))
-            if digest != earlier:
-                seen[row.key] = line, digest
-                origin = Origin(str(self.path), line)
-                yield from ((origin, item) for item in parse_row(row))
+            self.torn = Origin(str(self.path), len(self._seen) + 1)
+        self._read_through = True
 
     def raw(self, origin: Origin) -> bytes:
-        keys = [key for key, (line, _) in (self._seen or {}).items() if line == origin.line]
+        if not 0 < origin.line <= len(self._seen):
+            return b""
+        key = self._seen[origin.line - 1].key
         source = Source(self.path, FileStore(), self._source.key, self._source.thread)
         try:
-            return next((_bytes_of(row) for row in self._normalizer.rows(source) if row.key in keys), b"")
+            return next((_bytes_of(row) for row in self._normalizer.rows(source) if row.key == key), b"")
         except (NormalizerDialectError, *SHAPE_ERRORS):
             return b""
 
-    def _rows(self) -> list[Row]:
-        self.path.stat()
-        return list(self._normalizer.rows(self._source))
+    def _differences(self) -> Iterator[Entry]:
+        seen, path, line = self._seen, str(self.path), 0
+        for line, row in enumerate(self._normalizer.rows(self._source), 1):
+            digest = hash((json_line(row.data) if isinstance(row.data, dict) else row.data, json_line(row.envelope)))
+            earlier = seen[line - 1] if line <= len(seen) else None
+            if earlier is not None and (earlier.key, earlier.digest) == (row.key, digest):
+                if line % _UNCHANGED_ROWS_PER_PAUSE == 0:
+                    yield Origin(path, line), None
+                continue
+            items = parse_row(row)
+            damaged = any(isinstance(item, Damage) for item in items)
+            if earlier is not None and (earlier.key != row.key or earlier.damaged or damaged):
+                raise Replaced
+            seen[line - 1 : line] = [_Seen(row.key, digest, damaged)]
+            origin = Origin(path, line)
+            yield from ((origin, item) for item in items)
+        if line < len(seen):
+            raise Replaced
 
 
 def parse_row(row: Row) -> list[dict[str, object] | Damage]:

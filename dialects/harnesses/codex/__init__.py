@@ -12,6 +12,7 @@ from dialects.events import Json
 from dialects.forking import json_lines
 from dialects.harnesses.codex import files, stream
 from dialects.harnesses.codex.lineage import BASE_MISSING
+from dialects.harnesses.codex.mirrors import COMPACTION_NOTICE
 from dialects.harnesses.codex.rollout import Rollout
 from dialects.resuming import Cut, Facts, Fork, Harm, HeldLock, NewFile, ResumeShim
 from dialects.store import Sample, Source, Store
@@ -90,6 +91,7 @@ class Codex(Normalizer):
         header = mapping(records[0].get("payload"))
         renamed = {field: cut.new_id for field in ("id", "session_id") if field in header}
         records[0] = records[0] | {"payload": header | renamed}
+        records += _unsaved_replies(records)
         root = folder = cut.source.path.parent
         if (home := files.home_of(cut.source.path)) and cut.source.path.absolute().is_relative_to(home / files.ARCHIVE):
             # Codex would refuse a copy among the archived sessions.
@@ -97,6 +99,19 @@ class Codex(Normalizer):
         path = folder / f"rollout-{cut.now[:19].replace(':', '-')}-{cut.new_id}.jsonl"
         facts = replace(cut.facts, session_id=cut.new_id, path=path)
         return Fork(facts, root, [NewFile(path, [json_lines(records)])], cut.records[-1][0])
+
+
+def _unsaved_replies(records: list[Json]) -> list[Json]:
+    """The model's copies of the last replies, which older releases write some lines after the screen's."""
+    copies: list[Json] = []
+    for record in reversed(records):
+        match record:
+            case {"type": "response_item", "payload": {"type": kind}} if kind not in ("reasoning", "ghost_snapshot"):
+                break
+            case {"payload": {"type": "agent_message", "message": str(text)}} if text != COMPACTION_NOTICE:
+                message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+                copies.insert(0, record | {"type": "response_item", "payload": message})
+    return copies
 
 
 def _renumbered(records: list[Json]) -> list[Json]:

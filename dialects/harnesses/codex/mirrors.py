@@ -1,4 +1,4 @@
-"""Codex writes each reply and thought twice: for its own screen, and for the model."""
+"""Codex writes each reply and thought twice: for its own screen, and then for the model."""
 
 from __future__ import annotations
 
@@ -8,51 +8,78 @@ from dialects.drafts import Draft, Item
 from dialects.events import Assistant, Reasoning
 
 _BETWEEN_SECTIONS = "\n\n"
+# All that the oldest releases' screen says of a compaction, in the guise of a reply.
+COMPACTION_NOTICE = "Compact task completed"
 
 
 class Mirrors:
-    """The first copy makes the event, since the second may never come. The model's copy then takes its place."""
+    """The model's copy makes the event, so that a fork at that event keeps it.
+
+    With `eager`, for releases that write that copy only once the step's tools have ended, the screen's does.
+    """
 
     def __init__(self, scope: str) -> None:
+        self.eager = True
+        self.reply_unsaved = False
         self._scope = scope
         self._count = 0
-        # The keys of events with one copy so far: by their type, whether that is the screen's, and their opening.
-        self._single: dict[tuple[str, bool, int], list[str]] = {}
+        # The keys of events that await the model's copy, by their type and opening.
+        self._awaiting: dict[tuple[str, int], list[str]] = {}
         self._thought: str | None = None
-        self.reply_unsaved = False
+        self._held: Draft | None = None
+        self._last_saved: int | None = None
 
     def forget(self) -> None:
-        self._single, self._thought, self.reply_unsaved = {}, None, False
+        self._awaiting, self._thought, self._last_saved, self.reply_unsaved = {}, None, None, False
 
-    def reply(self, text: str, at: str | None, *, shown: bool) -> Iterator[Item]:
+    def release(self) -> Iterator[Item]:
+        """A reply whose other copy is lost."""
+        held, self._held = self._held, None
+        if held is not None:
+            yield held
+
+    def shown_reply(self, text: str, at: str | None) -> Iterator[Item]:
         self._thought = None
-        if text and (key := self._key(Assistant.type, text, shown)):
-            self.reply_unsaved = shown
-            yield Draft(Assistant(text), at, key=key)
+        if not text or text == COMPACTION_NOTICE:
+            return
+        if self.eager:
+            self.reply_unsaved = True
+            yield Draft(Assistant(text), at, key=self._new_key(Assistant.type, text))
+        elif _digest(text) != self._last_saved:
+            yield from self.release()
+            self._held = Draft(Assistant(text), at)
 
-    def thought(self, sections: list[str], at: str | None, *, shown: bool, sealed: str | None = None) -> Iterator[Item]:
-        self._thought = None
-        if not sections:
-            if sealed:
-                yield Draft(Reasoning(None, sealed), at)
-        elif key := self._key(Reasoning.type, sections[0], shown):
-            self._thought = key if shown else None
-            yield Draft(Reasoning(_BETWEEN_SECTIONS.join(sections), sealed), at, key=key)
+    def saved_reply(self, text: str, at: str | None) -> Iterator[Item]:
+        self._thought, self._held, self._last_saved, self.reply_unsaved = None, None, _digest(text), False
+        if text:
+            yield Draft(Assistant(text), at, key=self._old_key(Assistant.type, text))
 
-    def section(self, text: str, at: str | None) -> Iterator[Item]:
-        """Older releases show a thought one section at a time."""
+    def shown_thought(self, section: str, at: str | None) -> Iterator[Item]:
+        if not (self.eager and section):
+            return
         if self._thought is None:
-            yield from self.thought([text], at, shown=True)
+            self._thought = self._new_key(Reasoning.type, section)
+            yield Draft(Reasoning(section), at, key=self._thought)
         else:
-            yield Draft(Reasoning(_BETWEEN_SECTIONS + text), at, key=self._thought, extend=True)
+            yield Draft(Reasoning(_BETWEEN_SECTIONS + section), at, key=self._thought, extend=True)
 
-    def _key(self, kind: str, opening: str, shown: bool) -> str | None:
-        """None for the screen's copy of what the model's has already told."""
-        digest = hash("".join(opening[:400].split())[:100])
-        if twins := self._single.get((kind, not shown, digest)):
-            key = twins.pop(0)
-            return None if shown else key
+    def saved_thought(self, sections: list[str], sealed: str | None, at: str | None) -> Iterator[Item]:
+        self._thought = None
+        if sections or sealed:
+            key = self._old_key(Reasoning.type, sections[0]) if sections else None
+            yield Draft(Reasoning(_BETWEEN_SECTIONS.join(sections) or None, sealed), at, key=key)
+
+    def _new_key(self, kind: str, text: str) -> str:
         self._count += 1
         key = f"{self._scope}{self._count}"
-        self._single.setdefault((kind, shown, digest), []).append(key)
+        self._awaiting.setdefault((kind, _digest(text)), []).append(key)
         return key
+
+    def _old_key(self, kind: str, text: str) -> str | None:
+        keys = self._awaiting.get((kind, _digest(text)))
+        return keys.pop(0) if keys else None
+
+
+def _digest(text: str) -> int:
+    """The two copies can join their blocks differently."""
+    return hash("".join(text[:400].split())[:100])

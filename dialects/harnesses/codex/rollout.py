@@ -35,7 +35,7 @@ _SILENT_EVENTS = frozenset(
     "thread_settings_applied context_compacted agent_reasoning_raw_content web_search_end view_image_tool_call "  # noqa: SIM905
     "entered_review_mode exited_review_mode undo_completed item_started".split()
 )
-_SILENT_ITEMS = ("ContextCompaction", "WebSearch", "ImageView", "Plan", "EnteredReviewMode", "ExitedReviewMode")
+_SILENT_ITEMS = ("Reasoning", "ContextCompaction", "WebSearch", "ImageView", "Plan")
 _INJECTION = re.compile(r"\s*(?:<(?:environment_context|turn_aborted|user_instructions)>|# AGENTS\.md instructions)")
 
 
@@ -66,6 +66,7 @@ class Rollout:
         is_header = kind == "session_meta" and not self._has_header
         if ordinal is not None:
             yield self.lineage.link(ordinal, mapping(payload) if is_header else None)
+            self._mirrors.eager = False
             if ordinal < self._own_from:
                 return
         if kind not in _MAPPED:
@@ -80,7 +81,7 @@ class Rollout:
             name = name_of(self._reader.source.path)
             self._facts.session_id = name.thread if name else string(payload.get("thread_id"))
         if kind == "response_item":
-            yield from self._release()
+            yield from self._release(reply=payload.get("role") != "assistant")
             yield from self._response(payload, mapping(record.get("metadata")), at)
         elif kind == "event_msg":
             yield from self._event(payload, ordinal, at)
@@ -120,9 +121,7 @@ class Rollout:
             case {"type": "reasoning"}:
                 blocks = objects(item.get("summary")) or objects(item.get("content"))
                 sections = _texts([block.get("text") for block in blocks])
-                yield from self._mirrors.thought(
-                    sections, at, shown=False, sealed=string(item.get("encrypted_content"))
-                )
+                yield from self._mirrors.saved_thought(sections, string(item.get("encrypted_content")), at)
             case {"type": "function_call" | "custom_tool_call", "call_id": str(call_id), "name": str(name)}:
                 args = item["input"] if "input" in item else parsed_arguments(item.get("arguments"))
                 yield self._calls.called(tools.call_of(call_id, name, args), at)
@@ -151,7 +150,7 @@ class Rollout:
         if role == "assistant" and metadata.get("compaction_output"):
             self._summary = text
         elif role == "assistant":
-            yield from self._mirrors.reply(text, at, shown=False)
+            yield from self._mirrors.saved_reply(text, at)
         elif role != "user" or (not typed and _INJECTION.match(text)):
             yield Draft(System(text, INJECTED), at)
         elif hash(text) == self._unmatched_prompt:
@@ -159,10 +158,13 @@ class Rollout:
         else:
             self._held = Draft(User(text) if typed else System(text, INJECTED), at)
 
-    def _release(self) -> Iterator[Item]:
+    def _release(self, *, reply: bool = True) -> Iterator[Item]:
+        """What was held for another copy that has not come."""
         held, self._held = self._held, None
         if held is not None:
             yield from self._prompt(held.body.text, held.at) if isinstance(held.body, User) else [held]
+        if reply:
+            yield from self._mirrors.release()
 
     def _prompt(self, text: str, at: str | None) -> Iterator[Item]:
         self._mirrors.forget()
@@ -200,6 +202,7 @@ class Rollout:
                 self._has_tasks, self._prompted, self._failed = True, False, False
                 self._calls.turn_over()
                 self._mirrors.forget()
+                self._mirrors.eager = False
                 yield self.lineage.turn_started(ordinal)
                 yield Draft(TurnStart(), at)
             case {"type": "task_complete" | "turn_complete" | "turn_aborted"}:
@@ -207,9 +210,9 @@ class Rollout:
             case {"type": "user_message", "message": str(text)}:
                 yield from self._typed(text, at)
             case {"type": "agent_message", "message": str(text)}:
-                yield from self._mirrors.reply(text, at, shown=True)
+                yield from self._mirrors.shown_reply(text, at)
             case {"type": "agent_reasoning", "text": str(text)}:
-                yield from self._mirrors.section(text, at)
+                yield from self._mirrors.shown_thought(text, at)
             case {"type": "exec_command_end" | "patch_apply_end" | "mcp_tool_call_end", "call_id": str(call_id)}:
                 yield from self._calls.finished(call_id, event, at)
             case {"type": "thread_rolled_back", "num_turns": int(turns)}:
@@ -239,9 +242,7 @@ class Rollout:
             case {"type": "UserMessage", "content": list(content)}:
                 yield from self._typed(text_of(content), at)
             case {"type": "AgentMessage"}:
-                yield from self._mirrors.reply(text_of(item.get("content")), at, shown=True)
-            case {"type": "Reasoning"}:
-                yield from self._mirrors.thought(_texts(item.get("summary_text")), at, shown=True)
+                yield from self._mirrors.shown_reply(text_of(item.get("content")), at)
             case {"type": "SubAgentActivity", "id": str(call_id)}:
                 yield from self._spawned([item.get("agent_thread_id")], call_id, at)
             case {"type": "CollabAgentToolCall", "id": str(call_id)}:

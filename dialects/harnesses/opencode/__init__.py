@@ -1,0 +1,88 @@
+"""OpenCode: its database, its older JSON files, an export, and the output of `opencode run --format json`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from dialects.contract import Capabilities, Claim, Normalizer, NormalizerDialectError
+from dialects.forking import json_lines
+from dialects.harnesses.opencode import storage
+from dialects.harnesses.opencode.reader import STREAM_PARTS, OpenCodeReader
+from dialects.resuming import Cut, Facts, Fork, Harm, NewFile, ResumeShim
+from dialects.store import Row, Sample, Source, Store
+
+# The data folder is not searched whole: it holds credentials, and a Git object for each snapshot of a file.
+_CHANNELS = ("beta", "dev", "latest", "local", "main", "master", "next", "prod", "stable")
+
+
+class OpenCode(Normalizer):
+    harness = "opencode"
+    program = "opencode"
+    reader_class = OpenCodeReader
+    capabilities = Capabilities(streaming=True, resume_by_id=True)
+
+    def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:
+        data = Path(environment.get("XDG_DATA_HOME") or home / ".local/share") / "opencode"
+        if chosen := environment.get("OPENCODE_DB"):
+            databases = [data / chosen]
+        else:
+            databases = [data / "opencode.db", *(data / f"opencode-{channel}.db" for channel in _CHANNELS)]
+        return [*databases, data / "storage/session"]
+
+    def recognize(self, sample: Sample) -> Claim | None:
+        if sample.tables >= storage.TABLES:
+            return "session"
+        for record in sample.records:
+            if not sample.document:
+                fields = {"part" if record.get("type") in STREAM_PARTS else "error", "type", "sessionID"}
+                if record.keys() >= fields:
+                    return "session"
+            elif storage.is_export(record):
+                return "session"
+            elif storage.has_id(record, "ses_") and "directory" in record:
+                return "part" if record.get("parentID") else "session"
+            elif "sessionID" in record and (storage.has_id(record, "msg_") or storage.has_id(record, "prt_")):
+                return "part"
+        return None
+
+    def session_keys(self, path: Path, store: Store) -> list[str]:
+        return storage.top_level_sessions(path, store) if storage.is_database(path, store) else [""]
+
+    def rows(self, source: Source) -> Iterable[Row]:
+        path, store, key = source.path, source.store, source.key
+        if path is None:
+            return super().rows(source)
+        if key and storage.is_database(path, store):
+            return storage.database_rows(path, store, key)
+        document = storage.sibling_session(path, store, key) if key else store.document(path)
+        if document is None and key:
+            return ()
+        if document is None or not (storage.is_export(document) or storage.has_id(document, "ses_")):
+            raise NormalizerDialectError(self.harness, "the file is no whole session")
+        return storage.document_rows(document, path, store)
+
+    def shims(self, session_id: str, facts: Facts, prompt: str | None) -> list[ResumeShim]:
+        # A prompt among the arguments would be stored in quotes. From another folder, `run` never exits.
+        args = ("-s", session_id) if prompt is None else ("run", "-s", session_id)
+        return [ResumeShim(session_id, "cli", args, stdin=prompt, needs_cwd=True)]
+
+    def harm(self, code: str, facts: Facts, *, at_end: bool) -> Harm | None:
+        return Harm("refuses the session with UnknownError", loses="all") if code == "unreadable-record" else None
+
+    def fork(self, cut: Cut) -> Fork:
+        from dialects.harnesses.opencode.export import exported
+
+        if cut.facts.stream or not cut.records or cut.records[0][1].get(storage.ROW) != storage.SESSION:
+            return super().fork(cut)
+        document, path = exported(cut, cut.records[0][1]), cut.scratch / "session.json"
+        facts = replace(cut.facts, session_id=document["info"]["id"])
+        if facts.path is not None and not cut.source.key:
+            facts.path = facts.path.with_name(f"{facts.session_id}.json")
+        return Fork(
+            facts, cut.scratch, [NewFile(path, [json_lines([document])])], cut.records[-1][0], ("import", str(path))
+        )
+
+
+NORMALIZER = OpenCode()
