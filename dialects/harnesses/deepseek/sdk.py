@@ -1,4 +1,4 @@
-"""One turn through DeepSeek's Python SDK.
+"""One turn through DeepSeek's Python SDK. Only a resume imports this module, which fails without the extra.
 
 Its runtime puts no permission request to a client, and refuses whatever would need one, so `turn.approve` is unused.
 """
@@ -7,6 +7,9 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+
+from deepseek_harness import DeepSeekHarness
+from deepseek_harness.errors import HarnessError
 
 from dialects.contract import NormalizerDialectError
 from dialects.harnesses.deepseek.log_file import home_of
@@ -23,9 +26,6 @@ _SHUTDOWN_SECONDS = 20
 
 def resume(session_id: str, *, turn: SdkTurn) -> str:
     """It runs the SDK's own runtime: a `dsh` on the path may be of a release that cannot resume."""
-    from deepseek_harness import DeepSeekHarness
-    from deepseek_harness.errors import HarnessError
-
     try:
         with DeepSeekHarness(**_configuration(turn)) as harness:
             result = harness.resume_session(session_id).run(turn.prompt)

@@ -24,6 +24,8 @@ class UndoHistory:
         self._messages: list[int] = []
         self._live_prompts: list[int] = []
         self._branches: set[str | None] = set()
+        # Where the message of the latest typed turn belongs, until it is seen.
+        self._awaited: int | None = None
         self._previous: object = None
         self._records = 0
         self._drift = 0
@@ -38,6 +40,14 @@ class UndoHistory:
             self._messages.append(line)
             if is_typed(message) and not mapping(message.get("origin")).get("inTurn"):
                 self._live_prompts.append(line)
+                self._awaited = None
+        elif kind == "turn.prompt":
+            self._messages.append(line + 1)
+            self._awaited = line + 1 if mapping(record.get("origin")).get("kind") == "user" else None
+        elif kind == "context.append_loop_event" and self._awaited is not None:
+            # The prompt's message is lost. Its turn must still count, or an undo would take the one before.
+            self._live_prompts.append(self._awaited)
+            self._awaited = None
         elif kind == "context.clear":
             self._live_prompts.clear()
         elif kind == "context.undo" and previous != "agent.switched":

@@ -85,6 +85,11 @@ class Wire:
                 yield from self._loop_event(mapping(record.get("event")))
             case "context.append_message":
                 yield from self._message(mapping(record.get("message")))
+            case "turn.prompt":
+                self._mid_turn = self._cancelled = False
+                self._end_will_come = "turnId" in record
+                self._stop_waiting()
+                yield Mark(f"line {self._reader.line + 1}")
             case "usage.record":
                 yield self._usage(record)
             case "turn.step.retrying":
@@ -120,10 +125,6 @@ class Wire:
                 facts.model = string(record.get("modelAlias")) or facts.model
             case "llm.request":
                 facts.model = string(record.get("model")) or facts.model
-            case "turn.prompt":
-                self._mid_turn = self._cancelled = False
-                self._end_will_come = "turnId" in record
-                self._stop_waiting()
             case "full_compaction.begin":
                 self._compaction_source = string(record.get("source"))
             case "interaction.request":
