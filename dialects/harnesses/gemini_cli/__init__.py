@@ -1,0 +1,118 @@
+"""Gemini CLI: session logs, the documents of older releases, and the output of `gemini -o stream-json`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from dialects.contract import Capabilities, Claim, Normalizer, NormalizerDialectError, Reader
+from dialects.drafts import Item
+from dialects.events import Json
+from dialects.forking import json_lines
+from dialects.harnesses.gemini_cli.project import project_hash
+from dialects.harnesses.gemini_cli.session_file import HEADER_LOST, SessionFile, ends_copies, is_header, summary_in
+from dialects.harnesses.gemini_cli.stream import Stream, is_printed
+from dialects.resuming import Cut, Facts, Fork, Harm, NewFile, ResumeShim
+from dialects.store import Row, Sample, Source
+from dialects.values import mapping, objects
+
+
+class GeminiReader(Reader):
+    def __init__(self, harness: str, source: Source) -> None:
+        super().__init__(harness, source)
+        self._file = SessionFile(self)
+        self._stream = Stream(self)
+
+    def read(self, record: Json) -> Iterable[Item]:
+        return (self._stream if self.facts.stream or is_printed(record) else self._file).read(record)
+
+    def poll(self) -> Iterable[Item]:
+        return self._file.messages.subagents.begun(self.facts.session_id)
+
+
+class GeminiCli(Normalizer):
+    harness = "gemini-cli"
+    program = "gemini"
+    reader_class = GeminiReader
+    capabilities = Capabilities(streaming=True, resume_by_id=True)
+
+    def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:
+        return [Path(environment.get("GEMINI_CLI_HOME") or home) / ".gemini" / "tmp"]
+
+    def recognize(self, sample: Sample) -> Claim | None:
+        for record in sample.records:
+            match record:
+                case {"sessionId": str(), "projectHash": str(), "startTime": _}:
+                    return "part" if record.get("kind") == "subagent" else "session"
+                case {"$set": {"lastUpdated": _}} | {"type": "gemini", "id": _, "content": _}:
+                    return "part" if sample.path.parent.parent.name == "chats" else "session"
+                case (
+                    {"type": "init", "timestamp": str(), "session_id": _}
+                    | {"type": "message", "timestamp": str(), "role": "assistant", "delta": True}
+                    | {"type": "tool_use", "tool_name": _, "tool_id": _}
+                ):
+                    return "session"
+        return None
+
+    def rows(self, source: Source) -> Iterator[Row]:
+        document = source.store.document(source.path) if source.path else None
+        if document is None or not isinstance(document.get("messages"), list):
+            raise NormalizerDialectError(self.harness, "the session's document is cut short or garbled")
+        yield Row("header", {field: value for field, value in document.items() if field != "messages"})
+        for index, message in enumerate(document["messages"]):
+            data = message if isinstance(message, dict) else json.dumps(message)
+            yield Row(f"{index}:{mapping(message).get('id')}", data)
+
+    def shims(self, session_id: str, facts: Facts, prompt: str | None) -> list[ResumeShim]:
+        return [ResumeShim(session_id, "cli", ("-r", session_id), stdin=prompt, needs_cwd=True)]
+
+    def harm(self, code: str, facts: Facts, *, at_end: bool) -> Harm | None:
+        if code == "broken-link" and HEADER_LOST in facts.extra:
+            return Harm("does not find a session whose header is lost", loses="all")
+        if code == "unreadable-record" and facts.path is not None and facts.path.suffix == ".json" and at_end:
+            return Harm("does not find a session whose document is cut short", loses="all")
+        return None
+
+    def fork(self, cut: Cut) -> Fork:
+        source = cut.source.path
+        if source is None or cut.facts.stream:
+            return super().fork(cut)
+        kept = _before_open_compaction(cut.records)
+        records = [_renamed(record, cut.new_id) for _, record in kept]
+        if not is_header(records[0]):
+            if cut.facts.cwd is None:
+                raise NormalizerDialectError(self.harness, "the session's header is lost, and its folder is unknown")
+            records.insert(0, {"sessionId": cut.new_id, "projectHash": project_hash(cut.facts.cwd), "kind": "main"})
+        # The harness deletes sessions by age, so the copy must not inherit its source's.
+        header, *rest = records
+        header = header | {"startTime": cut.now, "lastUpdated": cut.now}
+        if source.suffix == ".json":
+            document = header | {"messages": objects(header.get("messages")) + rest}
+            suffix, content = ".json", json.dumps(document, ensure_ascii=False, indent=2).encode()
+        else:
+            suffix, content = ".jsonl", json_lines([header, *rest, {"$set": {"lastUpdated": cut.now}}])
+        path = source.with_name(f"session-{cut.now[:16].replace(':', '-')}-{cut.new_id[:8]}{suffix}")
+        facts = replace(cut.facts, session_id=cut.new_id, path=path, extra={})
+        return Fork(facts, path.parent, [NewFile(path, [content])], kept[-1][0])
+
+
+def _before_open_compaction(records: list[tuple[int, Json]]) -> list[tuple[int, Json]]:
+    """Until a compaction has removed the old turns, the model would get them as well as their summary."""
+    began = None
+    for index, (_, record) in enumerate(records):
+        if summary_in(record):
+            began = index
+        elif ends_copies(record):
+            began = None
+    return records[:began] or records
+
+
+def _renamed(record: Json, new_id: str) -> Json:
+    if "sessionId" in mapping(record.get("$set")):
+        return record | {"$set": record["$set"] | {"sessionId": new_id}}
+    return record | {"sessionId": new_id} if is_header(record) else record
+
+
+NORMALIZER = GeminiCli()

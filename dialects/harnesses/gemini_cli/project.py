@@ -1,0 +1,88 @@
+"""Finding a session's folder, of which its file holds only a hash, and the files of its subagents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+
+from dialects.drafts import Draft, Include, Item
+from dialects.events import SUBAGENT, System, ToolCall
+from dialects.harnesses.genai_parts import parts_of, text_in
+from dialects.store import Source
+from dialects.values import mapping, string
+
+_LONGEST_PATH = 1024
+
+
+def project_hash(cwd: str) -> str:
+    return sha256(cwd.encode(errors="replace")).hexdigest()
+
+
+def folder_hashing_to(wanted: str | None, paths: Iterable[object]) -> str | None:
+    """The project's folder, if one of `paths` is in it."""
+    for path in paths:
+        if isinstance(path, str) and path.startswith("/") and len(path) <= _LONGEST_PATH:
+            for folder in map(str, (PurePosixPath(path), *PurePosixPath(path).parents)):
+                if project_hash(folder) == wanted:
+                    return folder
+    return None
+
+
+def recorded_folder(source: Source, wanted: str | None) -> str | None:
+    if source.path is None:
+        return None
+    chats = next((folder for folder in source.path.parents[:2] if folder.name == "chats"), None)
+    if chats is None:
+        return None
+    store, project, root = source.store, chats.parent, chats.parent.parent.parent
+    if marker := (store.read(project / ".project_root") or b"").decode("utf-8-sig", "replace").strip():
+        return marker
+    names = mapping(mapping(store.document(root / "projects.json")).get("projects"))
+    named = next((path for path, name in names.items() if name == project.name), None)
+    return named or folder_hashing_to(wanted, [*names, *mapping(store.document(root / "trustedFolders.json"))])
+
+
+class Subagents:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.waiting: dict[str, tuple[ToolCall, str]] = {}
+        self._included: set[Path] = set()
+
+    def begun(self, session_id: str | None) -> Iterator[Item]:
+        """Until its call ends, only its task and its start time tell whose subagent a file is."""
+        for path in self._files(session_id) if self.waiting else ():
+            if path in self._included or len(records := self._source.store.head(path, 8)) < 2:
+                continue
+            began = string(records[0].get("startTime")) or ""
+            tasks = [text_in(parts_of(record.get("content"))) for record in records if record.get("type") == "user"]
+            for call, called_at in self.waiting.values():
+                if began >= called_at and call.subject and any(call.subject in task for task in tasks):
+                    del self.waiting[call.call_id]
+                    yield self._include(path, call)
+                    break
+
+    def finished(self, call: ToolCall, agent_id: str | None, session_id: str | None, at: str | None) -> Item:
+        # Matched against a listing, so that an id never steers the path.
+        path = next((path for path in self._files(session_id) if path.stem == agent_id), None)
+        return stand_in(call, at) if path is None else self._include(path, call)
+
+    def _include(self, path: Path, call: ToolCall) -> Include:
+        self._included.add(path)
+        return Include(path, thread=path.stem, cause=call.call_id)
+
+    def _files(self, session_id: str | None) -> list[Path]:
+        path, store = self._source.path, self._source.store
+        if path is None:
+            return []
+        chats = path.parent.parent if self._source.thread else path.parent
+        folders = [folder for folder in store.children(chats) if folder.name == session_id]
+        folders += [path.parent] if self._source.thread else []
+        return [
+            file for folder in folders for file in store.children(folder) if file != path and file.suffix == path.suffix
+        ]
+
+
+def stand_in(call: ToolCall, at: str | None) -> Draft:
+    """A subagent of which nothing is left but its task."""
+    return Draft(System(call.subject or call.name, SUBAGENT), at, thread=call.call_id, cause=call.call_id)
