@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,10 +13,12 @@ from dialects.store import Row, Source
 from nanotui.sources.chunks import Replaced
 from nanotui.sources.lines import Entry, parse_line
 from nanotui.sources.salvage import RECORD_LIMIT, TOO_LARGE
-from nanotui.sources.store import FileStore
+from nanotui.sources.store import FileStore, Stamp, stamp
 from nanotui.text import json_line
 
 _UNCHANGED_ROWS_PER_PAUSE = 200
+# How long a commit may take to show after it has reached the log.
+_SETTLING_SECONDS = 2.0
 
 
 class _Seen(NamedTuple):
@@ -42,9 +45,11 @@ class SnapshotFeed:
         self._source = Source(source.path, self._store, source.key, source.thread)
         self._seen: list[_Seen] = []
         self._read_through = False
+        self._stamps: tuple[Stamp, Stamp] = None, None
+        self._stamped_at = 0.0
 
     def entries(self) -> Iterator[Entry]:
-        if self._read_through and not self._store.changed():
+        if not self._changed() and self._read_through:
             return
         self._store.forget()
         self._read_through = False
@@ -66,6 +71,26 @@ class SnapshotFeed:
             return next((_bytes_of(row) for row in self._normalizer.rows(source) if row.key == key), b"")
         except (NormalizerDialectError, *SHAPE_ERRORS):
             return b""
+
+    def _changed(self) -> bool:
+        """A connection is kept only while a database is in use, and only to the log that is there now.
+
+        A process that opens the file in any other way loses SQLite's locks on it. A writer that leaves then removes
+        the log, and a connection to that log never sees another commit.
+        """
+        old_log, stamps = self._stamps[1], (stamp(self.path), stamp(f"{self.path}-wal"))
+        log = stamps[1]
+        if stamps != self._stamps:
+            self._stamps, self._stamped_at = stamps, time.monotonic()
+            if old_log is None or log is None or log[0] != old_log[0]:
+                self._store.close()
+            return True
+        if self._store.changed():
+            return True
+        if log is not None and time.monotonic() - self._stamped_at > _SETTLING_SECONDS:
+            self._store.forget()
+            self._store.close()
+        return False
 
     def _differences(self) -> Iterator[Entry]:
         seen, path, line = self._seen, str(self.path), 0

@@ -46,13 +46,11 @@ class Neighbours:
         self._store = store
         self._home = home_of(path)
 
-    def segment(self, segment: str, *, everywhere: bool = True) -> Path | None:
-        found = next(
-            (path for path, name in self._named(self._near(segment), segment) if name.segment == segment), None
-        )
-        if found is None and everywhere:
-            return next((path for path, name in self._named(self._all(), segment) if name.segment == segment), None)
-        return found
+    def segment(self, segment: str) -> Path | None:
+        return self._first(segment, self._near(segment)) or self._first(segment, self._all())
+
+    def new_segment(self, segment: str) -> Path | None:
+        return self._first(segment, self._recent())
 
     def previous(self, thread: str) -> Path | None:
         """The file that the thread was in before a rewind moved it to this one."""
@@ -61,10 +59,7 @@ class Neighbours:
 
     def later(self, thread: str) -> list[Path]:
         """The files that recent rewinds have moved the thread to."""
-        newest = [self._home / SESSIONS] if self._home else []
-        for _ in ("year", "month", "day"):
-            newest = self._dated(newest)[-1:]
-        return [path for path in self._others_of(thread, [self._path.parent, *newest]) if path.name > self._path.name]
+        return [path for path in self._others_of(thread, self._recent()) if path.name > self._path.name]
 
     def title(self, thread: str) -> str | None:
         index = self._store.read(self._home / "session_index.jsonl") if self._home and UUID.fullmatch(thread) else None
@@ -77,6 +72,9 @@ class Neighbours:
         except orjson.JSONDecodeError:
             return None
         return string(entry.get("thread_name")) if entry.get("id") == thread else None
+
+    def _first(self, segment: str, folders: Iterable[Path]) -> Path | None:
+        return next((path for path, name in self._named(folders, segment) if name.segment == segment), None)
 
     def _others_of(self, thread: str, folders: Iterable[Path]) -> list[Path]:
         own = name_of(self._path)
@@ -96,6 +94,12 @@ class Neighbours:
             made = int(uuid[:8] + uuid[9:13], 16)
             times = (iso_from_millis(made + shift) for shift in (0, _DAY_MILLIS, -_DAY_MILLIS))
             yield from (day_folder(self._home, time) for time in times if time)
+
+    def _recent(self) -> list[Path]:
+        newest = [self._home / SESSIONS] if self._home else []
+        for _ in ("year", "month", "day"):
+            newest = self._dated(newest)[-1:]
+        return list(dict.fromkeys([self._path.parent, *newest]))
 
     def _all(self) -> list[Path]:
         if self._home is None:

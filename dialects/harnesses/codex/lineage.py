@@ -115,7 +115,7 @@ class Lineage:
         if self._files is None or not loaded:
             return
         for child in list(self._unwritten):
-            if path := self._files.segment(child, everywhere=False):
+            if path := self._files.new_segment(child):
                 yield Include(path, thread=child, cause=self._unwritten.pop(child))
         if self._name and self._is_main:
             yield from (Include(path, key=_SEQUEL) for path in self._files.later(self._name.thread))

@@ -26,17 +26,18 @@ class Mirrors:
         # The keys of events that await the model's copy, by their type and opening.
         self._awaiting: dict[tuple[str, int], list[str]] = {}
         self._thought: str | None = None
-        self._held: Draft | None = None
+        self._held: tuple[str, str | None] | None = None
         self._last_saved: int | None = None
 
     def forget(self) -> None:
         self._awaiting, self._thought, self._last_saved, self.reply_unsaved = {}, None, None, False
 
     def release(self) -> Iterator[Item]:
-        """A reply whose other copy is lost."""
+        """A reply whose other copy is lost, or out of order."""
         held, self._held = self._held, None
         if held is not None:
-            yield held
+            text, at = held
+            yield Draft(Assistant(text), at, key=self._new_key(Assistant.type, text))
 
     def shown_reply(self, text: str, at: str | None) -> Iterator[Item]:
         self._thought = None
@@ -47,7 +48,7 @@ class Mirrors:
             yield Draft(Assistant(text), at, key=self._new_key(Assistant.type, text))
         elif _digest(text) != self._last_saved:
             yield from self.release()
-            self._held = Draft(Assistant(text), at)
+            self._held = text, at
 
     def saved_reply(self, text: str, at: str | None) -> Iterator[Item]:
         self._thought, self._held, self._last_saved, self.reply_unsaved = None, None, _digest(text), False

@@ -56,7 +56,8 @@ class Rollout:
         self._failed = False
         # A `user` message is a prompt only if its mirror follows.
         self._held: Draft | None = None
-        self._unmatched_prompt: int | None = None
+        # A prompt that one copy has told: whether that was the mirror, and its digest.
+        self._half_told: tuple[bool, int] | None = None
         self._summary: str | None = None
 
     def read(self, record: Json) -> Iterator[Item]:
@@ -153,16 +154,19 @@ class Rollout:
             yield from self._mirrors.saved_reply(text, at)
         elif role != "user" or (not typed and _INJECTION.match(text)):
             yield Draft(System(text, INJECTED), at)
-        elif hash(text) == self._unmatched_prompt:
-            self._unmatched_prompt = None
+        elif self._half_told == (True, hash(text)):
+            self._half_told = None
         else:
             self._held = Draft(User(text) if typed else System(text, INJECTED), at)
 
     def _release(self, *, reply: bool = True) -> Iterator[Item]:
         """What was held for another copy that has not come."""
         held, self._held = self._held, None
-        if held is not None:
-            yield from self._prompt(held.body.text, held.at) if isinstance(held.body, User) else [held]
+        if held is not None and isinstance(held.body, User):
+            self._half_told = False, hash(held.body.text)
+            yield from self._prompt(held.body.text, held.at)
+        elif held is not None:
+            yield held
         if reply:
             yield from self._mirrors.release()
 
@@ -173,8 +177,11 @@ class Rollout:
         yield Draft(User(text, steering) if self._reader.source.thread is None else System(text, SUBAGENT), at)
 
     def _typed(self, text: str, at: str | None) -> Iterator[Item]:
-        self._unmatched_prompt, self._held = None if self._held else hash(text), None
-        return self._prompt(text, at)
+        held, self._held = self._held, None
+        told = held is None and self._half_told == (False, hash(text))
+        self._half_told = None if held or told else (True, hash(text))
+        if not told:
+            yield from self._prompt(text, at)
 
     def _output(self, call_id: str, output: str, at: str | None) -> Iterator[Item]:
         call = self._calls.pending(call_id)
@@ -233,7 +240,7 @@ class Rollout:
             yield Draft(System("Turn interrupted", INTERRUPTED), at)
         elif (error := event.get("error")) and not self._failed:
             yield Draft(System(error_text(error), MODEL_ERROR), at)
-        self._prompted = False
+        self._prompted, self._half_told = False, None
         self._calls.turn_over()
         yield Draft(TurnEnd(), at)
 
