@@ -277,6 +277,7 @@ def test_the_cli_comes_first_and_a_prompt_is_never_a_flag():
     [(None, {}, "not installed"), ("copilot", {"provider": "anthropic"}, "provider must be a table")],
 )
 def test_the_sdk_refuses_to_start_without_a_program_or_with_bad_settings(program, options, reason):
+    pytest.importorskip("copilot")
     shim = COPILOT.resume("abc", transport="sdk")
     call = getattr(import_module(COPILOT.sdk_module), shim.call)
 

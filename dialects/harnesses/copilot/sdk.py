@@ -1,4 +1,4 @@
-"""One turn through the `github-copilot-sdk` package."""
+"""One turn through the `github-copilot-sdk` package. Only a resume imports this module, which needs the extra."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ import json
 import logging
 import math
 from typing import Any
+
+from copilot import CopilotClient, RuntimeConnection
+from copilot.rpc import PermissionDecisionApproveOnce, PermissionDecisionReject
 
 from dialects.contract import NormalizerDialectError
 from dialects.events import Json
@@ -25,7 +28,7 @@ _NO_OUTPUT = logging.NullHandler()
 
 
 def resume_session(session_id: str, *, turn: SdkTurn) -> str:
-    """Raises `ImportError` without the extra, and `NormalizerDialectError` if the turn cannot run."""
+    """Raises `NormalizerDialectError` if the turn cannot run."""
     # Given no program, the SDK would download one.
     if not turn.program:
         raise NormalizerDialectError(_HARNESS, "the SDK needs the copilot program, which is not installed")
@@ -37,16 +40,11 @@ def resume_session(session_id: str, *, turn: SdkTurn) -> str:
     logging.getLogger("copilot").addHandler(_NO_OUTPUT)
     try:
         return asyncio.run(_run(session_id, turn, options))
-    except ImportError:
-        raise
     except Exception as error:  # The SDK reports a failed turn as a bare Exception.
         raise NormalizerDialectError(_HARNESS, " ".join(str(error).split()) or type(error).__name__) from error
 
 
 async def _run(session_id: str, turn: SdkTurn, options: Json) -> str:
-    from copilot import CopilotClient, RuntimeConnection
-    from copilot.rpc import PermissionDecisionApproveOnce, PermissionDecisionReject
-
     one_at_a_time = asyncio.Lock()
     refused = False
 
@@ -59,7 +57,9 @@ async def _run(session_id: str, turn: SdkTurn, options: Json) -> str:
         return PermissionDecisionReject()
 
     async with CopilotClient(connection=RuntimeConnection.for_stdio(path=turn.program)) as client:
-        session = await client.resume_session(session_id, on_permission_request=decide, **options)
+        session = await client.resume_session(
+            session_id, on_permission_request=decide, working_directory=turn.facts.cwd, **options
+        )
         try:
             # The default gives up after a minute, even while the person is being asked.
             reply = await session.send_and_wait(turn.prompt, timeout=math.inf)
