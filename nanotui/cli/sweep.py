@@ -110,7 +110,10 @@ def _failing_seeds(sweep: Sweep, seeds: range, jobs: int) -> list[int]:
 
 def _report(simulator: Simulator, shrunk: Shrunk) -> None:
     run = simulator.run
-    say(f"Seed {run.seed} shrinks from {plural(shrunk.fired, 'injection')} to {len(shrunk.kept):,}:")
+    if len(shrunk.kept) < shrunk.fired:
+        say(f"Seed {run.seed} shrinks from {plural(shrunk.fired, 'injection')} to {len(shrunk.kept):,}:")
+    else:
+        say(f"Seed {run.seed} has {plural(shrunk.fired, 'injection')}, and none can be removed:")
     for injection in (injection for injection in run.injections if injection.enabled):
         detail = f" ({one_line(injection.detail)})" if injection.detail else ""
         say(f"  {injection.kind} at {one_line(injection.point)}: {_target(injection)} {injection.effect}{detail}")
