@@ -185,3 +185,12 @@ def test_a_lost_telemetry_line_harms_a_resume_and_the_repaired_copy_is_whole(rea
     assert QWEN.harm("broken-link", source.facts, at_end=False).loses == "before"
     assert "torn" in QWEN.harm("unreadable-record", source.facts, at_end=True).effect
     assert (copy.facts.session_id, damage_of(copy), c.gist(events_of(copy))) == (NEW_ID, set(), c.EXPECTED)
+
+
+def test_repair_leaves_out_a_result_whose_call_is_lost(read):
+    records = qwen.records()
+    del records[2]
+
+    copy = forked(read(records), records, repair=True)
+
+    assert (damage_of(copy), of_type(copy, "tool-result", "callId")) == (set(), ["t2"])

@@ -87,7 +87,7 @@ class QwenCode(Normalizer):
             return super().fork(cut)
         records = [_copied(record, cut.new_id) for _, record in cut.records]
         if cut.repair:
-            records = rejoined(_whole(records), "uuid", "parentUuid")
+            records = rejoined(_without_orphans(_whole(records)), "uuid", "parentUuid")
         path = chats_folder(cut.source.path) / f"{cut.new_id}.jsonl"
         facts = replace(cut.facts, session_id=cut.new_id, path=path)
         return Fork(facts, path.parent, [NewFile(path, [json_lines(records)])], cut.records[-1][0])
@@ -100,6 +100,20 @@ def _copied(record: Json, new_id: str) -> Json:
     return record | {"sessionId": new_id, "forkedFrom": record.get("forkedFrom", origin)}
 
 
+def _parts(record: Json) -> list[Json]:
+    return objects(mapping(record.get("message")).get("parts"))
+
+
+def _without_orphans(records: list[Json]) -> list[Json]:
+    """A result whose call is lost is damage too."""
+
+    def ids(record: Json, field: str) -> set[str | None]:
+        return {string(mapping(part[field]).get("id")) for part in _parts(record) if field in part}
+
+    calls = {call_id for record in records for call_id in ids(record, "functionCall")} | {None}
+    return [record for record in records if not (answers := ids(record, "functionResponse")) or answers & calls]
+
+
 def _whole(records: list[Json]) -> list[Json]:
     """`records` with the pieces of each message joined, so that rejoining does not take them for repeats."""
     pieces: dict[str | int, list[Json]] = {}
@@ -110,7 +124,7 @@ def _whole(records: list[Json]) -> list[Json]:
     joined = []
     for first, *later in pieces.values():
         for piece in later:
-            parts = [part for half in (first, piece) for part in objects(mapping(half.get("message")).get("parts"))]
+            parts = _parts(first) + _parts(piece)
             cost = {"usageMetadata": piece["usageMetadata"]} if "usageMetadata" in piece else {}
             message = {"message": mapping(first.get("message")) | {"parts": parts}} if parts else {}
             first = piece | first | cost | message
