@@ -182,3 +182,12 @@ def test_repair_keeps_what_a_compaction_kept(read):
     copy = forked(read(records), records, repair=True)
 
     assert json_lines(copy.address.path.read_text())[-1]["firstKeptEntryId"] == entry_id(2)
+
+
+def test_repair_keeps_a_result_that_is_written_before_its_call(read):
+    records = pi.records()
+    records[3], records[4] = records[4], records[3]
+
+    copy = forked(read(records), records, repair=True)
+
+    assert of_type(copy, "tool-result", "callId") == ["t1", "t2"]

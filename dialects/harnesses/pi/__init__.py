@@ -81,13 +81,13 @@ def _new_header(entries: list[Json], facts: Facts) -> Json:
 
 def _repaired(entries: list[Json]) -> list[Json]:
     """One chain again, without the results whose call is lost: pi would send them, and providers refuse that."""
-    calls: set[str | None] = set()
-    kept = []
-    for entry in entries:
-        message = mapping(entry.get("message"))
-        calls.update(string(block.get("id")) for block in objects(message.get("content")))
-        if message.get("role") != "toolResult" or string(message.get("toolCallId")) in calls:
-            kept.append(entry)
+    messages = [mapping(entry.get("message")) for entry in entries]
+    calls = {string(block.get("id")) for message in messages for block in objects(message.get("content"))}
+    kept = [
+        entry
+        for entry, message in zip(entries, messages, strict=True)
+        if message.get("role") != "toolResult" or string(message.get("toolCallId")) in calls
+    ]
     # A compaction keeps the entries from a named one on, and none at all if that one is gone.
     present = {string(entry.get("id")) for entry in kept}
     successors = {string(entry.get("parentId")): entry.get("id") for entry in reversed(kept)}
