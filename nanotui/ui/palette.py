@@ -81,7 +81,7 @@ class Palette:
     def paint(self, row: Row, width: int, base: Style) -> Strip:
         """Exactly `width` cells. Every character that a pane shows passes the sanitiser here."""
         head, tail = _clean(row.head), _clean(row.tail)
-        tail = _fit(tail, max(width - min(_width(head), width // 3), 0))
+        tail = _fit(tail, max(width - min(_width(head), width // 2), 0))
         head = _fit(head, width - _width(tail))
         gap = [(" " * (width - _width(head) - _width(tail)), "")]
         spans = head + gap + tail if row.justified else head + tail + gap

@@ -15,6 +15,7 @@ from nanotui.text import age, one_line
 from nanotui.ui.present.spans import STATUS_LOOKS, Row, Span, status_span
 
 BRAND: Span = (" nanotui ", "prompt bold")
+_ROOMY = 120
 
 
 def listing_lines(listing: Listing, snippet: str | None, *, compact: bool) -> list[Row]:
@@ -26,17 +27,17 @@ def listing_lines(listing: Listing, snippet: str | None, *, compact: bool) -> li
     if snippet is not None:
         remark = [(one_line(snippet), "italic")]
     else:
-        remark = [] if verdict.status == "done" else [(one_line(verdict.reason), "muted")]
+        remark = [(one_line(verdict.reason), "faint" if verdict.status == "done" else "muted")]
     if compact:
         head = [
             (f"{glyph} {verdict.status:<11} ", role),
             (f"{summary.harness:<11} ", "tool"),
             (f"{project}  ", "accent"),
         ]
-        shown = snippet is not None or verdict.status == "running"
+        shown = snippet is not None or (verdict.status == "running" and summary.ending.open_call is not None)
         return [
             Row(
-                [*head, (f"{one_line(title, 24) if shown else title}  ", ""), *(remark if shown else [])],
+                [*head, (f"{one_line(title, 16) if shown else title}  ", ""), *(remark if shown else [])],
                 [since],
                 justified=True,
             )
@@ -54,7 +55,7 @@ def tally(listings: Iterable[Listing]) -> str:
     return " ".join(f"{STATUS_LOOKS[s][0]}{counts[s]:,}" for s in STATUSES if counts[s] and s != "done")
 
 
-def recording_header(recording: Recording, verdict: Verdict) -> Row:
+def recording_header(recording: Recording, verdict: Verdict, width: int) -> Row:
     title = (f" {one_line(recording.title or recording.address.path.name, 60)} ", "bold")
     if recording.trouble is not None:
         return Row([BRAND, (f"✗ the transcript cannot be read: {recording.trouble} ", "error"), title])
@@ -62,12 +63,10 @@ def recording_header(recording: Recording, verdict: Verdict) -> Row:
         size = (stamp(recording.address.path) or (0, 0, 0))[1]
         return Row([BRAND, (f"loading {min(recording.transcript.position / max(size, 1), 0.99):.0%} ", "live"), title])
     head = [BRAND, status_span(verdict.status), (f"  {one_line(verdict.reason)} ", "")]
-    about = [
-        recording.normalizer.harness,
-        recording.facts.model,
-        recording.facts.cwd and PurePath(recording.facts.cwd).name,
-    ]
-    return Row(head, [(f" {one_line(' · '.join(filter(None, about)), 60)} ", "muted")], justified=True)
+    facts = recording.facts
+    about = [recording.normalizer.harness, facts.model, facts.cwd and PurePath(facts.cwd).name]
+    shown = one_line(" · ".join(filter(None, about if width >= _ROOMY else about[:1])), 60)
+    return Row(head, [(f" {shown} ", "muted")], justified=True)
 
 
 def short_path(path: Path) -> str:

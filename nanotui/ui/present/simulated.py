@@ -113,7 +113,8 @@ class SimulatedRows(EventRows):
             if self.view.playhead.offset is None:
                 sections += self._as_recorded(hit)
         if (cause := self._blamed(node)) is not None:
-            text = f"It follows from the {cause.kind} injected at {cause.point}, tick {cause.tick}. {cause.detail}"
+            text = f"It follows from the {cause.kind} injected at {cause.point}, tick {cause.tick}"
+            text += f": {cause.detail}" if cause.detail else "."
             sections.append(Section("↳ A consequence", text, role="accent bold"))
         return sections
 

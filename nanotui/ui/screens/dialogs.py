@@ -57,7 +57,11 @@ class Dialog(ModalScreen[T | None]):
 class Choice(Dialog[int]):
     """Gives the index of the chosen option."""
 
-    BINDINGS = [Binding(ACTIONS["open"].keys, "choose", id="open", priority=True), Binding("q", "cancel")]
+    BINDINGS = [
+        Binding(ACTIONS["open"].keys, "choose", id="open", priority=True),
+        Binding("q", "cancel"),
+        Binding("space,pagedown", "read_on", priority=True),
+    ]
 
     def __init__(self, title: str, sections: Sequence[Section], options: Sequence[Option]) -> None:
         super().__init__(title, sections)
@@ -73,7 +77,15 @@ class Choice(Dialog[int]):
     def on_mount(self) -> None:
         self._list.styles.height = min(len(self._options), 10)
         self._list.show(len(self._options), self._lines, 0)
-        self.query_one(KeyBar).offer([Hint("enter", "choose", "choose"), Hint("esc", "close", "cancel")], [])
+        self.watch(self.query_one(TextPane), "show_vertical_scrollbar", self._show_keys)
+
+    def _show_keys(self, overflows: bool) -> None:
+        hints = [Hint("enter", "choose", "choose"), Hint("esc", "close", "cancel")]
+        self.query_one(KeyBar).offer(hints, [Hint("space", "read on", "read_on")] if overflows else [])
+
+    def action_read_on(self) -> None:
+        about = self.query_one(TextPane)
+        (about.action_first if about.is_vertical_scroll_end else about.action_page_down)()
 
     def _lines(self, index: int) -> list[Row]:
         key, label = self._options[index]
@@ -124,7 +136,7 @@ class Page(Dialog[None]):
 
     def compose(self) -> ComposeResult:
         pane = TextPane("page")
-        pane.border_title = Content(one_line(self._title))
+        pane.set_title(self._title)
         pane.show(self._sections)
         yield pane
         yield KeyBar()

@@ -85,8 +85,8 @@ class RecordedScreen(ReplayScreen):
                     async with asyncio.timeout(_LIVE_POLL_SECONDS if tail.recording.life else _IDLE_POLL_SECONDS):
                         await self.touched.wait()
 
-    def header_row(self) -> Row:
-        return recording_header(self.tail.recording, self.tail.verdict) if self.tail else Row([BRAND])
+    def header_row(self, width: int) -> Row:
+        return recording_header(self.tail.recording, self.tail.verdict, width) if self.tail else Row([BRAND])
 
     def raw_record(self, origin: Origin, thread: str | None) -> bytes:
         try:

@@ -8,7 +8,6 @@ import time
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.content import Content
 from textual.timer import Timer
 from textual.widget import Widget
 from textual.widgets import Input
@@ -45,7 +44,7 @@ class ReplayScreen(PanedScreen):
         self.rows = EventRows(View(Session(), following=True), Facts())
         self.tree_pane = RowList("tree", "Events", self._row_chosen, self._row_clicked_again)
         self.details_pane = TextPane("details")
-        self.findings_pane = RowList("findings", "Findings", self._group_chosen, self.action_open)
+        self.findings_pane = RowList("findings", "Findings", self._group_chosen, self._open_group)
         self.timeline = Bar("timeline")
         self.state_pane = Bar("state", "pane")
         self.state_pane.border_title = "State"
@@ -76,7 +75,7 @@ class ReplayScreen(PanedScreen):
     def panes(self) -> list[Widget]:
         return [self.tree_pane, self.details_pane, self.findings_pane]
 
-    def header_row(self) -> Row:
+    def header_row(self, width: int) -> Row:
         raise NotImplementedError
 
     def raw_record(self, origin: Origin, thread: str | None) -> bytes:
@@ -116,7 +115,7 @@ class ReplayScreen(PanedScreen):
         self.tree_pane.set_title(overview.tree_title(view))
         self.timeline.show(lambda width: [overview.timeline_row(view, width, rows.mark)])
         self.state_pane.show(lambda _: overview.state_rows(view, compact=self.state_pane.size.height < 2))
-        self.header.show(lambda _: [self.header_row()])
+        self.header.show(lambda width: [self.header_row(width)])
         self._show_findings()
         self.show_keys()
         if self._details_due is None:
@@ -145,7 +144,7 @@ class ReplayScreen(PanedScreen):
     def _show_details(self) -> None:
         self._details_due = None
         shown, self._details_of = self._details_of, (self.view, self.view.playhead.node, self._raw)
-        self.details_pane.border_title = Content(details.heading(self.view) + (" · raw" if self._raw else ""))
+        self.details_pane.set_title(details.heading(self.view) + (" · raw" if self._raw else ""))
         self.details_pane.show(self.sections(), keep_place=shown == self._details_of)
 
     def _row_chosen(self, index: int) -> None:
@@ -163,6 +162,10 @@ class ReplayScreen(PanedScreen):
     def _group_chosen(self, index: int) -> None:
         self.view.playhead.go_to(self.view.node_of(self.view.groups[index].first))
         self.redraw()
+
+    def _open_group(self) -> None:
+        self._group_chosen(self.findings_pane.cursor)
+        self.go_to_pane(self.tree_pane)
 
     def on_bar_clicked(self, event: Bar.Clicked) -> None:
         if event.bar is self.timeline and len(self.view.outline):
@@ -271,8 +274,7 @@ class ReplayScreen(PanedScreen):
         if self.typing:
             self.go_to_pane(self.pane)
         elif self.pane is self.findings_pane and self.view.groups:
-            self._group_chosen(self.findings_pane.cursor)
-            self.go_to_pane(self.tree_pane)
+            self._open_group()
         elif self.view.outline.is_closed_branch(self.view.playhead.node):
             self.action_unfold()
         elif sections := self.sections():

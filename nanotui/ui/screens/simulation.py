@@ -40,7 +40,7 @@ class SimulationScreen(ReplayScreen):
         super().__init__()
         self.simulator = simulator
         self.rows = self._faulted = simulated.SimulatedRows(simulator.run)
-        self.table_pane = RowList("table", "Faults", lambda _: None, self.action_switch)
+        self.table_pane = RowList("table", "Faults", lambda _: None, self._switch_fault)
         self.legend = Bar("legend", "pane")
         self.legend.border_title = "Legend"
         self._can_go_back = can_go_back
@@ -63,7 +63,7 @@ class SimulationScreen(ReplayScreen):
     def on_resize(self) -> None:
         self.call_after_refresh(self.redraw)
 
-    def header_row(self) -> Row:
+    def header_row(self, width: int) -> Row:
         return simulated.header_row(self.simulator, comparing=self.rows is not self._faulted)
 
     def raw_record(self, origin: Origin, thread: str | None) -> bytes:
@@ -145,10 +145,13 @@ class SimulationScreen(ReplayScreen):
         if (seed := await self.app.push_screen_wait(question)) is not None:
             self._change(lambda: self.simulator.set_seed(seed))
 
+    def _switch_fault(self) -> None:
+        if self.simulator.table:
+            self._change(lambda: self.simulator.toggle_fault(self.table_pane.cursor))
+
     def action_switch(self) -> None:
         if self.pane is self.table_pane:
-            if self.simulator.table:
-                self._change(lambda: self.simulator.toggle_fault(self.table_pane.cursor))
+            self._switch_fault()
         elif self.rows is self._faulted and (hits := self._faulted.injections_at(self.view.playhead.node)):
             self._change(lambda: self.simulator.toggle_injection(hits[0]))
             nodes = self._faulted.node_of
@@ -192,7 +195,7 @@ class SimulationScreen(ReplayScreen):
             view, findings = View(reading.session, following=False), reading.findings_in(reading.session)
             view.extend([finding for finding in findings if finding.event_id is None])
             view.set_findings(findings)
-            view.playhead.go_to_event(difference)
+            view.playhead.go_to_event(first.event.offset if first and first.event else difference)
             self.rows = EventRows(view, faulted.facts)
         self.redraw()
 

@@ -35,7 +35,7 @@ class WatchScreen(RecordedScreen):
         super().__init__(settings)
         self.catalog = catalog
         self.roster = Roster()
-        self.list_pane = RowList("sessions", "Sessions", self._session_chosen, self.action_open)
+        self.list_pane = RowList("sessions", "Sessions", self._session_chosen, self._enter_session)
         self._rings = False
         self._complaint = ""
 
@@ -176,13 +176,16 @@ class WatchScreen(RecordedScreen):
         if self.pane is not self.list_pane or self.typing:
             super().action_open()
         elif self.roster.shown:
-            listing = self.roster.shown[self.list_pane.cursor]
-            self._select(listing)
-            hit = self.roster.hit(listing)
-            if self.tail and listing.verdict.status == "failed" and not (hit and hit.event_id):
-                self.tail.seek_ending()
-            self.go_to_pane(self.tree_pane)
-            self.redraw()
+            self._enter_session()
+
+    def _enter_session(self) -> None:
+        listing = self.roster.shown[self.list_pane.cursor]
+        self._select(listing)
+        hit = self.roster.hit(listing)
+        if self.tail and listing.verdict.status == "failed" and not (hit and hit.event_id):
+            self.tail.seek_ending()
+        self.go_to_pane(self.tree_pane)
+        self.redraw()
 
     def leave(self) -> None:
         if self.pane is self.list_pane and (self.roster.query or self._complaint):

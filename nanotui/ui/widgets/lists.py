@@ -5,30 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from textual import events
-from textual.content import Content
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from nanotui.text import one_line
-from nanotui.ui.keys import bindings
 from nanotui.ui.palette import palette_of
 from nanotui.ui.present.spans import Row
+from nanotui.ui.widgets.pane import Pane
 
 _SCROLL_MARGIN = 2
 
 
-class RowList(ScrollView, can_focus=True, inherit_bindings=False):
+class RowList(Pane):
     """It owns no data: `show` gives it a length and a way to get an item's lines, and moves are reported."""
-
-    BINDINGS = bindings("Moving")
-    ALLOW_SELECT = False
 
     def __init__(self, id: str, title: str, moved: Callable[[int], object], activated: Callable[[], object]) -> None:
         """`activated` is for a click on the item that is already selected."""
-        super().__init__(id=id, classes="pane")
-        self._title = ""
-        self.set_title(title)
+        super().__init__(id, title)
         self._moved, self._activated = moved, activated
         self.count = 0
         self.cursor = 0
@@ -52,10 +44,6 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         if moved:
             self._reveal_cursor()
         self.refresh()
-
-    def set_title(self, title: str) -> None:
-        if title != self._title:
-            self._title, self.border_title = title, Content(one_line(title))
 
     def on_resize(self) -> None:
         self._reveal_cursor()
@@ -84,7 +72,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     def on_click(self, event: events.Click) -> None:
         if (place := event.get_content_offset(self)) is not None:
             index = (place.y + self.scroll_offset.y) // self._item_height
-            if index == self.cursor:
+            if index == self.cursor < self.count:
                 self._activated()
             elif index < self.count:
                 self._move_to(index)

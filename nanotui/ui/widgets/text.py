@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from nanotui.text import plural, printable
-from nanotui.ui.keys import bindings
 from nanotui.ui.palette import palette_of
 from nanotui.ui.present.spans import Row, Section
+from nanotui.ui.widgets.pane import Pane
 
 _CLIP_CHARACTERS = 12_000
 _MARKDOWN_CHARACTERS = 5_000
@@ -25,14 +24,11 @@ _DIFF_ROLES = {"+": "ok", "-": "error", "@": "accent"}
 Line = tuple[str, str] | Strip
 
 
-class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
+class TextPane(Pane):
     """With `clip_hint`, long sections are clipped and end in that hint."""
 
-    BINDINGS = bindings("Moving")
-    ALLOW_SELECT = False
-
     def __init__(self, id: str, clip_hint: str | None = None, *, fits_content: bool = False) -> None:
-        super().__init__(id=id, classes="pane")
+        super().__init__(id)
         self.clip_hint = clip_hint
         self._fits_content = fits_content
         self._sections: list[Section] = []
