@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Iterable
 from dataclasses import replace
 
 from dialects.changes import Change, Flaw, Rebranch, Revision, Skipped
-from dialects.drafts import Damage, DamageCode, Draft, Include, Item, Link, Linked, Mark, Rewind
+from dialects.drafts import Damage, DamageCode, Draft, Include, Item, Link, Linked, Mark, Rewind, Unrecognized
 from dialects.events import (
     Assistant,
     Body,
@@ -26,6 +25,8 @@ from dialects.threads import Channel, Thread
 from dialects.values import epoch_seconds
 
 _MODEL_OUTPUT = frozenset({Assistant, Reasoning, ToolCall})
+_BOUNDARIES = frozenset({TurnStart, TurnEnd})
+_TURNING = _MODEL_OUTPUT | _BOUNDARIES | {User, System}
 
 
 class Linker:
@@ -33,10 +34,10 @@ class Linker:
 
     def __init__(self) -> None:
         self.ids: list[str] = []
-        self.offsets: dict[str, int] = {}
+        self.offsets: dict[str | None, int] = {None: -1}
         # The offset of the event that came after the latest record whose parent or mark was unknown, or -1.
         self.adrift_at = -1
-        self._previous = array("i")
+        self._previous: list[int] = []
         self._abandoned: set[int] = set()
         self._main = Thread(None)
         self._threads: dict[str, Thread] = {}
@@ -69,68 +70,75 @@ class Linker:
         """Link one record. It stops at an `Include`; feed the rest of `items` once that has been read."""
         if origin is not channel.origin:
             channel.origin, channel.record_id, channel.record_events = origin, None, 0
-        thread = channel.thread
         try:
             for item in items:
-                if isinstance(item, Draft):
+                if type(item) is Draft:
                     self._add(item, channel)
-                elif isinstance(item, Link):
+                elif type(item) is Link:
                     if not self._link(item, channel):
                         break
                 elif isinstance(item, Include):
                     return item
-                elif isinstance(item, Mark):
-                    thread.points[item.name] = thread.tail
-                elif isinstance(item, Rewind):
-                    self._rewind(thread, item.to)
-                elif isinstance(item, Linked):
-                    self._add_linked(item, channel)
-                elif isinstance(item, Damage):
-                    self.flaw(channel, item.code, item.detail, origin)
                 else:
-                    self._changes.append(Skipped(item.kind, origin))
+                    self._note(item, channel)
         finally:
             # A record that the dialect rejects half-way is still a link in the chain.
             if channel.record_id is not None:
+                thread = channel.thread
                 thread.points[channel.record_id] = thread.tail
                 while channel.overtakers:
                     thread.points[channel.overtakers.pop()] = thread.tail
         return None
 
+    def _note(self, item: Item, channel: Channel) -> None:
+        match item:
+            case Linked():
+                self._add_linked(item, channel)
+            case Mark():
+                channel.thread.points[item.name] = channel.thread.tail
+            case Rewind():
+                self._rewind(channel.thread, item.to)
+            case Damage():
+                self.flaw(channel, item.code, item.detail, channel.origin)
+            case Unrecognized():
+                self._changes.append(Skipped(item.kind, channel.origin))
+
     def _add(self, draft: Draft, channel: Channel) -> None:
         body = draft.body
+        kind = type(body)
         thread = channel.thread if draft.thread is None else self._thread(draft.thread, draft.cause, channel)
-        key = None if draft.key is None else (body.type, draft.key)
-        if key is not None and (earlier := thread.keys.get(key)) is not None and earlier not in self._abandoned:
-            if not isinstance(body, TurnStart | TurnEnd):
-                self._changes.append(Revision(earlier, body, draft.extend, channel.origin))
-            return
+        if draft.key is not None:
+            earlier = thread.keys[kind].get(draft.key)
+            if earlier is not None and earlier not in self._abandoned:
+                if kind not in _BOUNDARIES:
+                    self._changes.append(Revision(earlier, body, draft.extend, channel.origin))
+                return
 
         event_id = draft.id or channel.record_id or f"{channel.label}L{channel.origin.line}"
         if channel.record_events and draft.id is None:
             event_id = f"{event_id}#{channel.record_events}"
-        kind = type(body)
-        if thread is self._main:
-            if self._turn_open and kind in _MODEL_OUTPUT:
-                self._turn_empty = False
-            elif not self._keep_turns(body, event_id, draft.at, channel.origin):
+        if thread is not self._main:
+            if kind in _BOUNDARIES:
                 return
-        elif kind is TurnStart or kind is TurnEnd:
+        elif kind in _MODEL_OUTPUT and self._turn_open:
+            self._turn_empty = False
+        elif kind in _TURNING and not self._keep_turns(body, event_id, draft.at, channel.origin):
             return
 
-        offset = len(self.ids)
-        parent = thread.tail if thread.tail >= 0 else thread.cause
+        parent = thread.tail
+        if parent < 0:
+            parent = thread.cause
         if type(body) is ToolResult:
             parent = thread.calls.get(body.call_id, parent)
         elif type(body) is ToolCall:
-            thread.calls[body.call_id] = offset
+            thread.calls[body.call_id] = len(self.ids)
         elif type(body) is Compaction:
-            body.replaces_from, body.replaces_to = thread.compacted_to, offset
-            thread.compacted_to = offset
-        if key is not None:
-            thread.keys[key] = offset
+            body.replaces_from, body.replaces_to = thread.compacted_to, len(self.ids)
+            thread.compacted_to = body.replaces_to
         channel.record_events += 1
         self._emit(body, event_id, parent, draft.at, thread, channel.origin)
+        if draft.key is not None:
+            thread.keys[kind][draft.key] = thread.tail
 
     def _keep_turns(self, body: Body, event_id: str, at: str | None, origin: Origin) -> bool:
         """Start and end turns around `body`. False if it is a boundary that says nothing new."""
@@ -169,9 +177,9 @@ class Linker:
             event_id = f"{event_id}~{offset}"
         if at is not self._at:
             self._at, self._time = at, epoch_seconds(at)
-        time = self._time
+        if (time := self._time) is None:
+            at = None
         parent_id = ids[parent] if parent >= 0 else None
-        at = None if time is None else at
         event = Event(body, event_id, offset, parent_id, parent, at, time, thread.name, thread.abandoned, origin)
         if thread.abandoned:
             self._abandoned.add(offset)
@@ -190,7 +198,7 @@ class Linker:
         thread = channel.thread if draft.thread is None else self._thread(draft.thread, None, channel)
         if (awaited := self._main.awaited.pop(event_id, None)) is not None:
             self._correct(awaited, "out-of-order", f"it is written before its cause, on line {origin.line}")
-        parent = -1 if linked.parent_id is None else self.offsets.get(linked.parent_id, -1)
+        parent = self.offsets.get(linked.parent_id, -1)
         if linked.parent_id is not None and parent < 0:
             flaw = self.flaw(channel, "broken-link", f"its cause {linked.parent_id} is missing", origin)
             self._main.awaited[linked.parent_id] = flaw
@@ -216,7 +224,7 @@ class Linker:
         channel.record_id = link.id
         if thread.awaited and self._arrives_late(link, channel):
             return True
-        point = -1 if parent is None else thread.points.get(parent)
+        point = thread.points.get(parent)
         if point is None:
             assert parent is not None
             flaw = self.flaw(channel, "broken-link", f"its parent {parent} is missing", channel.origin)
@@ -250,7 +258,7 @@ class Linker:
         self._changes.append(replace(flaw, code=code, detail=detail, corrects=flaw))
 
     def _rewind(self, thread: Thread, mark: str | None) -> None:
-        if (point := -1 if mark is None else thread.points.get(mark)) is None:
+        if (point := thread.points.get(mark)) is None:
             self.adrift_at = len(self.ids)
         else:
             self._move_tail(thread, point)

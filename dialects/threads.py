@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from dialects.changes import Flaw
@@ -18,9 +19,9 @@ class Thread:
     abandoned: bool = False
     compacted_to: int = 0
     calls: dict[str, int] = field(default_factory=dict)
-    keys: dict[tuple[str, str], int] = field(default_factory=dict)
-    # The tail as it was at each mark, and after each linked record.
-    points: dict[str, int] = field(default_factory=dict)
+    keys: defaultdict[type, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
+    # The tail as it was at each mark, and after each linked record. None is the very start.
+    points: dict[str | None, int] = field(default_factory=lambda: {None: -1})
     # Parents that were named but have not come, and for each record below one, which it is.
     awaited: dict[str, Flaw] = field(default_factory=dict)
     hangs_from: dict[str, str] = field(default_factory=dict)

@@ -81,14 +81,14 @@ def _encoded(file: FileSummary) -> bytes:
         )
         for s in file.summaries
     ]
-    return marshal.dumps((file.stamps, summaries, file.problem, file.notable))
+    return marshal.dumps((file.stamps, summaries, file.problem, file.notable, file.checksums))
 
 
 def _decoded(path: Path, data: bytes) -> FileSummary:
     stored: tuple[Any, ...] = marshal.loads(data)
-    stamps, rows, problem, notable = stored
+    stamps, rows, *others = stored
     summaries = []
     for (harness, key, rewritten), facts, ending, (title, *rest) in rows:
         address = Address(normalizer_for(harness), path, key, rewritten)
         summaries.append(Summary(address, Facts(path=path, **facts), title, Ending(*ending), *rest))
-    return FileSummary(stamps, summaries, problem, notable)
+    return FileSummary(stamps, summaries, *others)

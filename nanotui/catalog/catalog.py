@@ -153,7 +153,7 @@ class Catalog:
         return (file := self._files.get(path)) is not None and file.holds(path, own)
 
     def _begin(self, path: str, own: tuple[int, int, int]) -> None:
-        reading = self._summarizer.begin(path, own, use_cache=path not in self._files)
+        reading = self._summarizer.begin(path, own, self._files.get(path))
         if _has_ended(reading, _SMALL_FILE_STEPS if reading.size <= _SMALL_FILE else 1):
             self._finish(reading)
         else:

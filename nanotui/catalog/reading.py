@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import marshal
 import time
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from dialects import Normalizer
+from dialects import Normalizer, NormalizerDialectError
+from dialects.contract import SHAPE_ERRORS
+from dialects.store import Source
 from nanotui.catalog.cache import SummaryCache
 from nanotui.catalog.skim import Skim
 from nanotui.catalog.summary import FileSummary, Summary
 from nanotui.session.verdict import Ending
-from nanotui.sources.recognition import NotATranscript, recognize
-from nanotui.sources.store import stamp
+from nanotui.sources.recognition import Address, NotATranscript, recognize
+from nanotui.sources.store import FileStore, stamp
 
 # A file that was written this lately may well grow, so its reader is kept to take the new bytes alone.
 ACTIVE_SECONDS = 900
@@ -50,27 +55,27 @@ class Summarizer:
         self._wanted = wanted
         self._followed: dict[str, Skim] = {}
 
-    def begin(self, path: str, own: tuple[int, int, int], *, use_cache: bool) -> Reading:
+    def begin(self, path: str, own: tuple[int, int, int], earlier: FileSummary | None) -> Reading:
         reading = Reading(path, own)
         manner = f"{self._forced.harness if self._forced else ''} {path in self._roots}"
-        cached = self.cache.get(path, manner) if use_cache else None
-        if cached is not None and cached.holds(path, own):
-            reading.file, reading.steps = cached, iter(())
+        earlier = earlier or self.cache.get(path, manner) or FileSummary({}, [])
+        if earlier.holds(path, own):
+            reading.file, reading.steps = earlier, iter(())
         else:
-            reading.steps = self._read(reading, manner)
+            reading.steps = self._read(reading, earlier, manner)
         return reading
 
     def forget(self, path: str) -> None:
         self._followed.pop(path, None)
 
-    def _read(self, reading: Reading, manner: str) -> Iterator[None]:
+    def _read(self, reading: Reading, earlier: FileSummary, manner: str) -> Iterator[None]:
         file = reading.file
         try:
             if (followed := self._followed.pop(reading.path, None)) is not None:
                 yield from self._read_session(reading, followed)
             # What has replaced a file may be another harness's.
             if followed is None or followed.replaced:
-                yield from self._read_file(reading)
+                yield from self._read_file(reading, earlier)
         except NotATranscript as error:
             file.summaries, file.problem, file.notable = [], str(error), error.notable
             if isinstance(error.__cause__, OSError):
@@ -81,7 +86,7 @@ class Summarizer:
         if self._wanted is None:
             self.cache.put(reading.path, manner, file)
 
-    def _read_file(self, reading: Reading) -> Iterator[None]:
+    def _read_file(self, reading: Reading, earlier: FileSummary) -> Iterator[None]:
         self.forget(reading.path)
         reading.file.summaries.clear()
         # In WAL mode a commit leaves a database's own file as it is.
@@ -89,9 +94,22 @@ class Summarizer:
         addresses = recognize(Path(reading.path), self._forced, parts_too=reading.path in self._roots)
         if not addresses or addresses[0].rewritten:
             reading.file.stamps |= journal
-        for address in addresses:
-            yield from self._read_session(reading, Skim(address))
-            if len(addresses) > 1:
+        if len(addresses) == 1:
+            yield from self._read_session(reading, Skim(addresses[0]))
+        elif addresses:
+            yield from self._read_database(reading, addresses, earlier)
+
+    def _read_database(self, reading: Reading, addresses: list[Address], earlier: FileSummary) -> Iterator[None]:
+        """One session's commit changes the file of them all. An open turn may have a subagent at work in other rows."""
+        file = reading.file
+        at_rest = {summary.address: summary for summary in earlier.summaries if not summary.ending.turn_open}
+        with closing(FileStore()) as store:
+            for address in addresses:
+                checksum = file.checksums[address.key] = _checksum_of_rows(address, store)
+                if address in at_rest and checksum == earlier.checksums.get(address.key):
+                    file.summaries.append(at_rest[address])
+                else:
+                    yield from self._read_session(reading, Skim(address))
                 yield
 
     def _read_session(self, reading: Reading, skim: Skim) -> Iterator[None]:
@@ -107,3 +125,13 @@ class Summarizer:
             self._followed[reading.path] = skim
             if len(self._followed) > _FOLLOWED:
                 self.forget(next(iter(self._followed)))
+
+
+def _checksum_of_rows(address: Address, store: FileStore) -> int:
+    checksum = 0
+    # Damage is for the session's reader to report.
+    with suppress(NormalizerDialectError, *SHAPE_ERRORS):
+        for row in address.normalizer.rows(Source(address.path, store, address.key)):
+            # This version of the format shares no objects, so equal values give equal bytes.
+            checksum = zlib.crc32(marshal.dumps((row.key, row.data, row.envelope), 2), checksum)
+    return checksum

@@ -13,7 +13,7 @@ from dialects.values import epoch_seconds
 from nanotui.catalog.summary import Summary
 from nanotui.session.session import Session
 from nanotui.sources.chunks import Replaced
-from nanotui.sources.lines import LineFeed, line_start
+from nanotui.sources.lines import line_start
 from nanotui.sources.recognition import Address
 from nanotui.sources.transcript import Transcript
 
@@ -21,7 +21,6 @@ from nanotui.sources.transcript import Transcript
 STEP_RECORDS = 150
 WINDOW = 4096
 _GROWTH = 8
-_CHUNK = 16 * 1024
 # A smaller file is read whole, since the records that name a session may lie anywhere in it.
 _SMALL_WINDOWS = 8
 _FIRST_RECORDS = 10
@@ -53,7 +52,7 @@ class Skim:
 
     def _start(self) -> None:
         address = self.address
-        self.transcript = Transcript(address, None if address.rewritten else LineFeed(address.path, None, _CHUNK))
+        self.transcript = Transcript(address)
         self._session = Session()
         self._digest = 0 if address.rewritten else None
         self._opened = address.rewritten or not address.normalizer.skimmable

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dialects import Facts
 from dialects.events import Json
@@ -78,6 +78,8 @@ class FileSummary:
     summaries: list[Summary]
     problem: str | None = None
     notable: bool = False
+    # For each session of a database, a checksum of its rows.
+    checksums: dict[str, int] = field(default_factory=dict)
 
     @property
     def latest_change(self) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dialects.changes import Flaw
@@ -16,6 +18,7 @@ from dialects.events import (
     ToolResult,
     TurnEnd,
     TurnStart,
+    Usage,
 )
 from nanotui.session.findings import Finding
 from nanotui.session.labels import call_label, failure_label
@@ -66,32 +69,40 @@ class Detectors:
         # Each call's offset to its result's, and the other way round.
         self.partners: dict[int, int] = {}
         self.turn_began = 0
-        self._threads: dict[str | None, _Thread] = {}
+        self.latest_time: float | None = None
+        self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
         self._by_flaw: dict[Flaw, Finding] = {}
-        self._latest: float | None = None
         self._in_turn = False
 
     def add(self, event: Event) -> None:
-        body = event.body
-        thread = self._threads.get(event.thread) or self._thread(event.thread)
-        if (time := event.time) is not None and (self._latest is None or time > self._latest):
-            if self._latest is not None and time - self._latest >= STALL_SECONDS:
-                self._silence(event, time - self._latest)
-            self._latest = time
-        if type(body) is ToolCall:
-            self._call(event, body, thread)
-        elif type(body) is ToolResult:
-            self._result(event, body, thread)
-        elif type(body) is Assistant or type(body) is Reasoning:
-            if thread.streak_of == MODEL_ERROR:
-                thread.streak_of = None
-        elif type(body) is TurnStart:
-            self.turn_began, self._in_turn = event.offset, True
-            thread.recent_calls, thread.aborted, thread.stop, thread.gap = [], [], None, None
-        elif type(body) is TurnEnd:
-            self._in_turn = False
-        elif type(body) is System:
-            self._notice(event, body, thread)
+        self.add_all([event])
+
+    def add_all(self, events: Iterable[Event]) -> None:
+        threads, latest = self._threads, self.latest_time
+        for event in events:
+            if (time := event.time) is not None and (latest is None or time > latest):
+                if latest is not None and time - latest >= STALL_SECONDS:
+                    self._silence(event, time - latest)
+                latest = time
+            body = event.body
+            if type(body) is Usage:
+                continue
+            thread = threads[event.thread]
+            if type(body) is ToolCall:
+                self._call(event, body, thread)
+            elif type(body) is ToolResult:
+                self._result(event, body, thread)
+            elif type(body) is Reasoning or type(body) is Assistant:
+                if thread.streak_of is MODEL_ERROR:
+                    thread.streak_of = None
+            elif type(body) is TurnStart:
+                self.turn_began, self._in_turn = event.offset, True
+                thread.recent_calls, thread.aborted, thread.stop, thread.gap = [], [], None, None
+            elif type(body) is TurnEnd:
+                self._in_turn = False
+            elif type(body) is System:
+                self._notice(event, body, thread)
+        self.latest_time = latest
 
     def revise(self, event: Event, call: ToolCall | None) -> None:
         """`call` is the call of a revised result, where that is still known."""
@@ -104,7 +115,7 @@ class Detectors:
                 self.by_offset[event.offset].remove(earlier)
                 self.version += 1
             elif earlier is None and not body.ok:
-                self._failure(event, body, call, self._thread(event.thread))
+                self._failure(event, body, call, self._threads[event.thread])
 
     def add_flaw(self, flaw: Flaw) -> None:
         self.version += 1
@@ -113,7 +124,7 @@ class Detectors:
             corrected = self._by_flaw.pop(flaw.corrects)
             corrected.code, corrected.message, corrected.cause = flaw.code, message, None
             return
-        thread = self._thread(flaw.thread)
+        thread = self._threads[flaw.thread]
         topic = flaw.code if flaw.code == "duplicate-record" else ""
         finding = Finding(flaw.code, message, flaw.position, None, flaw.origin, flaw.thread, topic)
         self.damage.append(finding)
@@ -135,11 +146,8 @@ class Detectors:
             if not (running and offset >= self.turn_began and entry.cut_off_by is None)
         ]
 
-    def _thread(self, name: str | None) -> _Thread:
-        return self._threads.setdefault(name, _Thread())
-
     def _call(self, event: Event, call: ToolCall, thread: _Thread) -> None:
-        if thread.streak_of == MODEL_ERROR:
+        if thread.streak_of is MODEL_ERROR:
             thread.streak_of = None
         if thread.orphans and call.call_id in thread.orphans:
             early, finding = thread.orphans.pop(call.call_id)

@@ -65,10 +65,15 @@ class Session:
             self._payloads.close()
 
     def apply(self, changes: Iterable[Change]) -> None:
+        events: list[Event] = []
         for change in changes:
             if type(change) is Event:
-                self._add(change)
-            elif isinstance(change, Revision):
+                events.append(change)
+                continue
+            if events:
+                self._add(events)
+                events = []
+            if isinstance(change, Revision):
                 self._revise(change)
             elif isinstance(change, Flaw):
                 self.detectors.add_flaw(change)
@@ -79,31 +84,27 @@ class Session:
                 self.skipped_counts[change.kind] += 1
                 if len(self.skipped) < _SKIPPED_KEPT:
                     self.skipped.append(change)
+        if events:
+            self._add(events)
 
-    def _add(self, event: Event) -> None:
-        body, time = event.body, event.time
-        kind = body.type
-        if type(body) is System and body.notice in (MODEL_ERROR, INTERRUPTED):
-            kind = body.notice
-        elif self.first_prompt is None and type(body) is User:
-            self.first_prompt = one_line(body.text)
-        self.kinds.append(kind)
-        self.threads.append(event.thread)
-        self.parents.append(event.parent)
-        if time is None:
-            self.times.append(math.nan)
-        else:
-            self.times.append(time)
-            if self.last_time is None:
-                self.first_time = self.last_time = time
-            elif time > self.last_time:
-                self.last_time = time
-        if event.abandoned:
-            self.abandoned.add(event.offset)
-        self.detectors.add(event)
+    def _add(self, events: list[Event]) -> None:
+        """A column at a time, which is quicker than an event at a time."""
+        kinds = [event.body.type for event in events]
+        self.kinds += map(_kind_of, events) if System.type in kinds else kinds
+        self.threads += [event.thread for event in events]
+        self.parents.fromlist([event.parent for event in events])
+        self.times.fromlist([math.nan if event.time is None else event.time for event in events])
+        self.abandoned.update([event.offset for event in events if event.abandoned])
+        if self.first_prompt is None:
+            self.first_prompt = next((one_line(e.body.text) for e in events if type(e.body) is User), None)
+        if self.first_time is None:
+            self.first_time = next((event.time for event in events if event.time is not None), None)
+        self.detectors.add_all(events)
+        self.last_time = self.detectors.latest_time
         if self._payloads is not None:
-            self._payloads.put(event)
-            self.tally.add(event)
+            for event in events:
+                self._payloads.put(event)
+                self.tally.add(event)
 
     def _revise(self, revision: Revision) -> None:
         offset, call = revision.offset, None
@@ -196,3 +197,8 @@ class Session:
         partners = self.detectors.partners
         done = ((partners.get(call, -1), path) for call, path in self.tally.edits.items())
         return list(dict.fromkeys(path for result, path in done if first <= result <= last and not self.failed(result)))
+
+
+def _kind_of(event: Event) -> str:
+    body = event.body
+    return body.notice if type(body) is System and body.notice in (MODEL_ERROR, INTERRUPTED) else body.type

@@ -14,7 +14,7 @@ else:
     from backports import zstd as zstd
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-CHUNK_SIZE = 256 * 1024
+CHUNK_SIZE = 128 * 1024
 _OVERLAP = 256
 
 

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from io import BytesIO
+from itertools import accumulate, count, repeat
 from pathlib import Path
 
 import orjson
@@ -10,10 +13,17 @@ import orjson
 from dialects.drafts import Damage
 from dialects.events import Json, Origin
 from nanotui.sources.chunks import CHUNK_SIZE, PlainChunks, ZstdChunks, open_chunks
-from nanotui.sources.salvage import RECORD_LIMIT, TOO_LARGE, salvage
+from nanotui.sources.salvage import NESTING_LIMIT, RECORD_LIMIT, TOO_LARGE, salvage
 
 # None is a pause: a long stretch with no record in it must not hold up the caller.
 Entry = tuple[Origin, Json | Damage | None]
+
+# orjson refuses more than 1,024 levels. Inside this many arrays, that is our own limit, checked at no cost.
+_WRAPS = 1024 - NESTING_LIMIT
+# Reads start small, for a caller that wants only the first records.
+_FIRST_CHUNK_SIZE = 2048
+# `Origin` from a tuple, at half the cost of a call to the class.
+_origin = partial(tuple.__new__, Origin)
 
 
 class LineSplitter:
@@ -41,26 +51,23 @@ class LineSplitter:
         return any(part.strip(b" \t\r\xef\xbb\xbf") for part in self._pending)
 
     def feed(self, chunk: bytes) -> Iterator[Entry]:
+        if not self._pending_size and chunk.endswith(b"\n") and chunk.isspace():
+            self._line, self._start = self._line + chunk.count(b"\n"), self._start + len(chunk)
+            return
+        lines = BytesIO(chunk).readlines()
         # The harness may be mid-write, so bytes after the last newline wait for the next chunk.
-        *lines, rest = chunk.split(b"\n")
+        rest = lines.pop() if lines and not chunk.endswith(b"\n") else b""
         if lines and self._pending_size:
-            yield from self._finish_pending(lines.pop(0))
-        path, stable, loads = self._path, self._stable, orjson.loads
-        number, start = self._line, self._start
-        for line in lines:
-            origin = Origin(path, number, start if stable else -1)
-            number += 1
-            start += len(line) + 1
-            try:
-                record = loads(line)
-            except orjson.JSONDecodeError:
-                record = None
-            if type(record) is dict:
-                yield origin, record
-            else:
-                for item in salvage(line):
-                    yield origin, item
-        self._line, self._start = number, start
+            yield from self._finish_pending(lines.pop(0)[:-1])
+        starts = list(accumulate(map(len, lines), initial=self._start))
+        places = zip(repeat(self._path), count(self._line), starts if self._stable else repeat(-1))
+        self._line, self._start = self._line + len(lines), starts[-1]
+        if (records := _clean_records(lines)) is not None:
+            yield from zip(map(_origin, places), records, strict=False)
+        else:
+            for place, line in zip(places, lines, strict=False):
+                if not line.isspace():
+                    yield from zip(repeat(_origin(place)), parse_line(line))
         if rest:
             yield from self._hold(rest)
 
@@ -70,7 +77,7 @@ class LineSplitter:
             return
         line = b"".join(self._pending)
         self._pending = [line]
-        items = salvage(line)
+        items = parse_line(line)
         if not any(isinstance(item, Damage) and item.code == "unreadable-record" for item in items):
             self._given = len(line)
             yield from ((self.origin, item) for item in items)
@@ -103,11 +110,19 @@ class LineSplitter:
 
 
 def parse_line(line: bytes) -> list[Json | Damage]:
+    records = _clean_records([line])
+    return salvage(line) if records is None else [records[0]]
+
+
+def _clean_records(lines: list[bytes]) -> list[Json] | None:
+    """None unless each line is one object within the limit on nesting. One call for all is much the quickest."""
     try:
-        record = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        record = None
-    return [record] if type(record) is dict else salvage(line)
+        records = orjson.loads(b"%b%b%b" % (b"[" * _WRAPS, b",".join(lines), b"]" * _WRAPS))
+        for _ in range(_WRAPS - 1):
+            [records] = records
+    except (ValueError, TypeError):
+        return None
+    return records if type(records) is list and list(map(type, records)) == [dict] * len(lines) else None
 
 
 def line_start(path: Path, position: int) -> int:
@@ -124,10 +139,9 @@ def line_start(path: Path, position: int) -> int:
 
 
 class LineFeed:
-    def __init__(self, path: Path, limit: int | None = None, chunk_size: int = CHUNK_SIZE) -> None:
+    def __init__(self, path: Path, limit: int | None = None) -> None:
         self.path = path
         self._limit = limit
-        self._chunk_size = chunk_size
         self._chunks: PlainChunks | ZstdChunks | None = None
         self._splitter = LineSplitter(str(path))
 
@@ -147,16 +161,16 @@ class LineFeed:
         self._chunks.position = start
         self._splitter = LineSplitter(str(self.path), line=line, start=start)
 
-    def entries(self, chunk_size: int | None = None) -> Iterator[Entry]:
+    def entries(self, chunk_size: int = CHUNK_SIZE) -> Iterator[Entry]:
         """Everything new, up to the present end. Raises `Replaced` or `OSError`."""
         if self._chunks is None:
             self._chunks = open_chunks(self.path, self._limit)
             if self._chunks is None:
                 return
             self._splitter = LineSplitter(str(self.path), stable_offsets=self._chunks.stable_offsets)
-        splitter, grew = self._splitter, False
-        while chunk := self._chunks.read(chunk_size or self._chunk_size):
-            grew = True
+        splitter, grew, size = self._splitter, False, _FIRST_CHUNK_SIZE
+        while chunk := self._chunks.read(min(size, chunk_size)):
+            grew, size = True, min(size * 2, chunk_size)
             if isinstance(chunk, Damage):
                 yield splitter.origin, chunk
                 splitter.drop_line()

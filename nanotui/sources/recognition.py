@@ -76,6 +76,9 @@ def _claim(sample: Sample, forced: Normalizer | None) -> tuple[Normalizer, Claim
 
 def _samples(path: Path, store: FileStore) -> Iterator[Sample]:
     """Ever longer views of the file."""
+    # Closing SQLite's shared memory would drop the locks that this process's connections have on it.
+    if path.name.endswith("-shm") and path.with_name(path.name.removesuffix("-shm")).exists():
+        return
     with open(path, "rb", buffering=0) as file:
         start = file.read(256)
     notable = ".jsonl" in path.name
@@ -111,7 +114,8 @@ def _samples(path: Path, store: FileStore) -> Iterator[Sample]:
 def _first_records(path: Path, *, patient: bool) -> Iterator[dict[str, object]]:
     """Stray text may come first, but a file of nothing else is soon given up."""
     misses = chunks = 0
-    for _, item in LineFeed(path).entries(_SAMPLE_CHUNK):
+    feed = LineFeed(path)
+    for _, item in feed.entries(_SAMPLE_CHUNK):
         if isinstance(item, dict):
             misses, patient = 0, True
             yield item
@@ -119,5 +123,6 @@ def _first_records(path: Path, *, patient: bool) -> Iterator[dict[str, object]]:
             chunks += 1
         else:
             misses += 1
-        if misses > _MAX_NON_RECORDS or chunks > (2 * RECORD_LIMIT // _SAMPLE_CHUNK if patient else 0):
+        far = chunks > 2 * RECORD_LIMIT // _SAMPLE_CHUNK if patient else feed.position > _SAMPLE_CHUNK
+        if far or misses > _MAX_NON_RECORDS:
             return

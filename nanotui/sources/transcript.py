@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
 from dialects.changes import Change
 from dialects.contract import SHAPE_ERRORS, NormalizerDialectError, Reader
-from dialects.drafts import Include, Item
+from dialects.drafts import Damage, Include, Item
 from dialects.events import Origin
 from dialects.linker import Linker
 from dialects.resuming import Facts
@@ -19,6 +20,8 @@ from nanotui.sources.lines import Entry, LineFeed
 from nanotui.sources.recognition import Address
 from nanotui.sources.snapshots import SnapshotFeed
 from nanotui.sources.store import FileStore, Stamp, stamp
+
+_REJECTIONS = (NormalizerDialectError, *SHAPE_ERRORS)
 
 
 class Feed(Protocol):
@@ -143,18 +146,25 @@ class Transcript:
         if part.entries is None:
             part.read_at = stamp(part.feed.path)
             part.entries = part.feed.entries()
-        to_drafts = part.reader.to_drafts
+        reader, channel, feed = part.reader, part.channel, self.linker.feed
         for origin, record in part.entries:
-            if record is None:
-                budget -= 20
-            elif isinstance(record, dict):
+            if type(record) is dict:
                 budget -= 1
                 self.records_read += 1
-                if not self._link(part, to_drafts(record, origin.line), origin):
-                    return budget
-            else:
+                reader.line = origin[1]
+                try:
+                    items = iter(reader.read(record))
+                    if (include := feed(channel, items, origin)) and not self._link(
+                        part, chain([include], items), origin
+                    ):
+                        return budget
+                except _REJECTIONS as error:
+                    self._reject(part, error, origin)
+            elif isinstance(record, Damage):
                 budget -= 1
-                self.linker.flaw(part.channel, record.code, record.detail, origin)
+                self.linker.flaw(channel, record.code, record.detail, origin)
+            else:
+                budget -= 4
             if budget <= 0:
                 return 0
         part.entries = None
@@ -169,11 +179,14 @@ class Transcript:
                 if self._include(include, part):
                     part.items = items
                     return False
-        except NormalizerDialectError as error:
-            self.linker.flaw(part.channel, "unreadable-record", error.reason, origin)
-        except SHAPE_ERRORS:
-            self.linker.flaw(part.channel, "unreadable-record", "the record has an unexpected shape", origin)
+        except _REJECTIONS as error:
+            self._reject(part, error, origin)
         return True
+
+    def _reject(self, part: _Part, error: Exception, origin: Origin) -> None:
+        odd_shape = f"the record has an unexpected shape ({type(error).__name__})"
+        reason = error.reason if isinstance(error, NormalizerDialectError) else odd_shape
+        self.linker.flaw(part.channel, "unreadable-record", reason, origin)
 
     def _include(self, include: Include, parent: _Part) -> bool:
         if (include.path, include.key) in self._parts or include.path.is_fifo():

@@ -66,20 +66,18 @@ class SessionFile:
             in_place = path is not None and path.parent.parent.name == "projects" and len(path.stem) == len(session_id)
             facts.session_id = path.stem if path is not None and in_place else session_id
 
-    def _link(self, record: Json, *, may_branch: bool = True) -> Link:
+    def _link(self, record: Json, may_branch: bool) -> Link:
         uuid, parent = record.get("uuid"), record.get("parentUuid")
-        if not (isinstance(uuid, str) and (parent is None or isinstance(parent, str))):
+        if type(uuid) is not str or (type(parent) is not str and parent is not None):
             raise self._reader.invalid(f"a {record.get('type')} record needs a uuid, and a parentUuid or null")
-        branches = may_branch and parent not in self._since_response and "parentUuid" in record
+        link = Link(uuid, parent, may_branch and parent not in self._since_response and "parentUuid" in record)
         self._since_response.add(uuid)
-        return Link(uuid, parent, branches)
+        return link
 
     def _assistant(self, record: Json) -> Iterator[Item]:
-        link = self._link(record)
-        yield link
-        message = record.get("message")
-        content = blocks.content_blocks(self._reader, message)
-        assert isinstance(message, dict)
+        yield (link := self._link(record, True))
+        content = blocks.content_blocks(self._reader, record.get("message"))
+        message = record["message"]
         at, model, response = record.get("timestamp"), message.get("model"), message.get("id") or link.id
         if response != self._response:
             self._response, self._usage, self._since_response = response, None, {link.id}
@@ -114,11 +112,10 @@ class SessionFile:
                 yield Draft(TurnEnd(), at)
 
     def _user(self, record: Json) -> Iterator[Item]:
-        content = mapping(record.get("message")).get("content")
-        is_list = isinstance(content, list)
-        results = [block for block in content or () if block.get("type") == "tool_result"] if is_list else []
-        link = self._link(record, may_branch=not results)
-        yield link
+        message = record.get("message")
+        content = message.get("content") if type(message) is dict else None
+        results = [block for block in content if block.get("type") == "tool_result"] if type(content) is list else []
+        yield (link := self._link(record, not results))
         at = record.get("timestamp")
         for block in results:
             details = record.get("toolUseResult")
@@ -131,8 +128,9 @@ class SessionFile:
                 # A later rewind to this parent must keep the parallel results written after it.
                 yield Mark(link.parent)
             self._since_response = {link.id}
-            yield from self._text(record, text_of(blocks.content_blocks(self._reader, record.get("message"))), at)
-        elif isinstance(content, list) and len(content) > len(results) and (text := text_of(content)):
+            text = content if type(content) is str else text_of(blocks.content_blocks(self._reader, message))
+            yield from self._text(record, text, at)
+        elif type(content) is list and len(content) > len(results) and (text := text_of(content)):
             yield Draft(blocks.harness_text(text) or System(text, INJECTED), at)
 
     def _text(self, record: Json, text: str, at: str | None) -> Iterator[Item]:
@@ -157,13 +155,13 @@ class SessionFile:
     def _other(self, record: Json, kind: object) -> Iterator[Item]:
         at = record.get("timestamp")
         if kind == "system" and record.get("subtype") == "compact_boundary":
-            link = self._link(record, may_branch=False)
+            link = self._link(record, False)
             yield link
             self._compaction = link.id
             yield Draft(Compaction(), at, key=link.id)
             return
         if "uuid" in record and "parentUuid" in record:
-            yield self._link(record, may_branch=kind in ("attachment", "system"))
+            yield self._link(record, kind in ("attachment", "system"))
         if kind == "attachment":
             attachment = mapping(record.get("attachment"))
             if attachment.get("type") == "queued_command":
