@@ -53,6 +53,14 @@ class ResumeShim:
     needs_prompt: bool = False
     # It finds the session only when started in the session's own folder.
     needs_cwd: bool = False
+    # For `sdk`: the vendor's package, so that its absence shows without importing it, and whether it drives the
+    # harness's own program.
+    package: str | None = None
+    needs_program: bool = False
+    # For `cli`: variables that name a folder, each with the one to use if it is not set. `~` is the home folder.
+    default_folders: tuple[tuple[str, str], ...] = ()
+    # A sentence on why the harness is likely to refuse, and what to do first.
+    caveat: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Callable
 from importlib import import_module
 
 from dialects.sdk_turn import SdkTurn
 from nanotui.errors import UsageError
-from nanotui.resume.concerns import missing_sdk
+from nanotui.resume.concerns import homes_of, missing_sdk
 from nanotui.resume.plan import Plan
 from nanotui.runs import Resumed, Run
 from nanotui.text import one_line
@@ -73,25 +74,29 @@ def _executable(plan: Plan) -> str:
     return executable
 
 
+def _environment(plan: Plan) -> dict[str, str]:
+    # Some harnesses believe `PWD` over their real folder.
+    return os.environ | plan.variables | {"PWD": plan.folder}
+
+
 def _with_copy_made(plan: Plan, run: Run) -> Plan:
     import subprocess
 
     from nanotui.resume.cutting import SCRATCH, fork_of
-    from nanotui.resume.terminal import environment_in
     from nanotui.resume.writing import write_fork
 
     assert plan.copy is not None
     fork = plan.copy.fork
     if any(file.path.is_relative_to(SCRATCH) for file in fork.files):
         fork = fork_of(plan.normalizer, dataclasses.replace(plan.copy.cut, scratch=run.scratch))
-    write_fork(fork, plan.source.path, run.scratch)
+    write_fork(fork, plan.source.path, run.scratch, homes_of(plan.normalizer))
     if fork.prepare:
         argv = [_executable(plan), *plan.harness.command[1:], *fork.prepare]
         try:
             subprocess.run(
                 argv,
                 cwd=plan.folder,
-                env=environment_in(plan.folder),
+                env=_environment(plan),
                 input=b"",
                 capture_output=True,
                 timeout=_PREPARE_SECONDS,
@@ -109,7 +114,7 @@ def _run_program(plan: Plan, argv: list[str], *, replace: bool) -> int:
 
     # A headless harness that has its prompt in its arguments would still wait for the end of its input.
     stdin = None if plan.prompt is None else plan.shim.stdin or ""
-    return (become if replace else hand_over)(_executable(plan), argv, plan.folder, stdin)
+    return (become if replace else hand_over)(_executable(plan), argv, plan.folder, _environment(plan), stdin)
 
 
 def _sdk_turn(plan: Plan, session: Resumed, approve: Callable[[str], bool]) -> Outcome:
@@ -122,5 +127,5 @@ def _sdk_turn(plan: Plan, session: Resumed, approve: Callable[[str], bool]) -> O
         raise UsageError(missing_sdk(plan.normalizer).message) from error
     except Exception as error:
         # Each vendor's SDK has errors of its own.
-        reason = one_line(str(error) or type(error).__name__, 1000)
+        reason = one_line(str(error).removeprefix(f"[{session.harness}] ") or type(error).__name__, 1000)
         return Outcome(1, session, error=f"the turn through the SDK of {session.harness} failed: {reason}")

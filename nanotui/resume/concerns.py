@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +17,7 @@ from nanotui.session.session import Session
 from nanotui.settings import Settings
 from nanotui.text import one_line, plural
 
-Code = Literal["missing-program", "missing-sdk", "needs-prompt", "folder", "not-at-home", "live", "damage"]
+Code = Literal["missing-program", "missing-sdk", "needs-prompt", "folder", "not-at-home", "caveat", "live", "damage"]
 # The argument of `plan_resume` that answers a concern.
 Choice = Literal["prompt", "cwd", "transport", "repair"]
 
@@ -39,16 +39,13 @@ class Concern:
 def about_means(normalizer: Normalizer, shim: ResumeShim, settings: Settings, *, prepares: bool) -> Iterator[Concern]:
     """`prepares` is true if the program has to import a copy first."""
     harness = settings.for_harness(normalizer)
-    if (shim.transport == "cli" or prepares) and harness.executable() is None:
+    if (shim.transport == "cli" or shim.needs_program or prepares) and harness.executable() is None:
         name = harness.command[0] if harness.command else normalizer.harness
         lack = "is not a program" if os.sep in name else "is not on PATH"
         advice = f"Install {normalizer.harness}, or set harness.{normalizer.harness}.command in {settings.path}."
         yield Concern("missing-program", f"{name} {lack}. {advice}", blocks=True)
-    if shim.transport == "sdk":
-        try:
-            import_module(normalizer.sdk_module or "")
-        except ImportError:
-            yield missing_sdk(normalizer)
+    if shim.package is not None and find_spec(shim.package) is None:
+        yield missing_sdk(normalizer)
 
 
 def missing_sdk(normalizer: Normalizer) -> Concern:

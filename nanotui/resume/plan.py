@@ -59,6 +59,12 @@ class Plan:
         return self.cwd if self.cwd is not None and concerns.is_folder(self.cwd) else os.getcwd()
 
     @property
+    def variables(self) -> dict[str, str]:
+        """What the harness needs in its environment and does not have."""
+        wanted = self.shim.default_folders
+        return {name: os.path.expanduser(folder) for name, folder in wanted if not os.environ.get(name)}
+
+    @property
     def argv(self) -> list[str] | None:
         if self.shim.transport != "cli":
             return None
@@ -73,7 +79,8 @@ class Plan:
             words = ["nanotui", "resume", self.shim.session_id, "--transport", "sdk"]
             return shlex.join([*words, f"--prompt={self.prompt or 'PROMPT'}"])
         piped = "" if self.shim.stdin is None else f"printf %s {shlex.quote(self.shim.stdin)} | "
-        return f"cd {shlex.quote(self.folder)} && {piped}{shlex.join(argv)}"
+        variables = "".join(f"{name}={shlex.quote(value)} " for name, value in self.variables.items())
+        return f"cd {shlex.quote(self.folder)} && {piped}{variables}{shlex.join(argv)}"
 
     def to_json(self) -> Json:
         shim, copy = self.shim, self.copy
@@ -142,6 +149,8 @@ def plan_resume(
         *concerns.about_home(normalizer, facts.path or source.path, shim, found=own is not None),
         *warnings,
     ]
+    if shim.caveat is not None:
+        warnings.append(Concern("caveat", shim.caveat))
     if shim.needs_prompt and prompt is None:
         message = f"{normalizer.harness} runs one turn at a time this way, so it needs a prompt."
         warnings.append(Concern("needs-prompt", message, blocks=True, choice="prompt"))

@@ -23,12 +23,12 @@ _PLAIN_MODES = b"\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?20
 _LEAVE_AFTER_KILL, _LEAVE_AFTER_FAILURE = b"\x1b[?1049l", b"\x1b[?1047l"
 
 
-def hand_over(executable: str, argv: list[str], folder: str, stdin: str | None) -> int:
+def hand_over(executable: str, argv: list[str], folder: str, environment: dict[str, str], stdin: str | None) -> int:
     """Run a program to its end. It keeps the keyboard unless it is given `stdin`. Killed by signal N is 128 + N."""
     children: list[subprocess.Popen[bytes]] = []
     _flush()
     with _signals_for(children), _terminal_restored(), _input(stdin) as file:
-        children.append(subprocess.Popen([executable, *argv[1:]], cwd=folder, env=environment_in(folder), stdin=file))
+        children.append(subprocess.Popen([executable, *argv[1:]], cwd=folder, env=environment, stdin=file))
         status = children[0].wait()
         if status and stdin is None and os.isatty(1):
             with suppress(OSError):
@@ -36,7 +36,7 @@ def hand_over(executable: str, argv: list[str], folder: str, stdin: str | None) 
     return 128 - status if status < 0 else status
 
 
-def become(executable: str, argv: list[str], folder: str, stdin: str | None) -> NoReturn:
+def become(executable: str, argv: list[str], folder: str, environment: dict[str, str], stdin: str | None) -> NoReturn:
     _flush()
     with _input(stdin) as file:
         if file is not None:
@@ -45,12 +45,7 @@ def become(executable: str, argv: list[str], folder: str, stdin: str | None) -> 
     # Python ignores these, and that would be inherited.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execve(executable, [executable, *argv[1:]], environment_in(folder))
-
-
-def environment_in(folder: str) -> dict[str, str]:
-    """Some harnesses believe `PWD` over their real folder."""
-    return os.environ | {"PWD": folder}
+    os.execve(executable, [executable, *argv[1:]], environment)
 
 
 def _flush() -> None:

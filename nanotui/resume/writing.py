@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -13,10 +13,13 @@ from nanotui.errors import UsageError
 from nanotui.sources.chunks import zstd
 
 
-def write_fork(fork: Fork, original: Path, scratch: Path) -> None:
-    """Each file appears whole, with the original's permissions. If one cannot be written, none stays."""
+def write_fork(fork: Fork, original: Path, scratch: Path, homes: Sequence[Path] = ()) -> None:
+    """Each file appears whole, with the original's permissions. If one cannot be written, none stays.
+
+    The fork's root must be above the original, or be one of the harness's `homes`.
+    """
     root, scratch = fork.root.resolve(), scratch.resolve()
-    beside = root == original.parent.resolve() or any(root == parent.resolve() for parent in original.parents)
+    beside = any(root == folder.resolve() for folder in (*original.parents, *homes))
     for file in fork.files:
         path = file.path.resolve()
         if not (path.is_relative_to(scratch) or (beside and path.is_relative_to(root))):

@@ -13,6 +13,8 @@ class Setup(NamedTuple):
     configure: Callable
     start: list[str]
     read: Callable
+    # A question on its first screen, which Enter answers.
+    greeting: str | None = None
 
 
 def _claude_code(url, project, home):
@@ -28,7 +30,7 @@ def _claude_code(url, project, home):
 def _codex(url, project, home):
     config = [
         'model_provider = "scripted"',
-        'model = "gpt-5.5"',
+        'model = "scripted"',
         'sandbox_mode = "danger-full-access"',
         "check_for_update_on_startup = false",
         f'model_providers.scripted = {{ name = "Scripted", wire_api = "responses", base_url = "{url}/v1" }}',
@@ -44,7 +46,11 @@ def _copilot(url, project, home):
         "COPILOT_MODEL": "claude-sonnet-4.5",
         "COPILOT_OFFLINE": "true",
     }
-    return variables, {".copilot/config.json": json.dumps({"trustedFolders": [project]})}
+    return variables, {
+        ".copilot/config.json": json.dumps({"trustedFolders": [project]}),
+        # The SDK does not read those variables.
+        ".config/nanotui/settings.toml": f'harness.copilot.sdk.provider = {{ type = "anthropic", base_url = "{url}" }}',
+    }
 
 
 def _deepseek(url, project, home):
@@ -113,7 +119,7 @@ SETUPS = {
     "copilot": Setup(_copilot, ["copilot", "-p"], _tool("view", "path")),
     "deepseek": Setup(_deepseek, ["dsh", "--profile", "headless"], _tool("read", "file_path")),
     "gemini-cli": Setup(_gemini_cli, ["gemini", "-p"], _tool("read_file", "file_path")),
-    "kimi": Setup(_kimi, ["kimi", "-p"], _tool("Read", "path")),
+    "kimi": Setup(_kimi, ["kimi", "-p"], _tool("Read", "path"), "Trust this folder?"),
     "opencode": Setup(_opencode, ["opencode", "run"], _tool("read", "filePath")),
     "pi": Setup(_pi, ["pi", "-p"], _tool("read", "path")),
     "qwen-code": Setup(_qwen_code, ["qwen", "-p"], _tool("read_file", "file_path")),

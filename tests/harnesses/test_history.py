@@ -75,6 +75,10 @@ def test_the_harness_opens_its_own_screen_on_the_session(real, one_turn):
     real.model.play(real.say(SECOND_REPLY))
 
     with Terminal(command, cwd=real.home, env=real.environment) as terminal:
+        if greeting := SETUPS[real.name].greeting:
+            terminal.until(greeting)
+            terminal.read_for(1)
+            terminal.type("\r")
         terminal.until(FIRST_REPLY)
         terminal.read_for(3)
         terminal.type(SECOND)
@@ -88,3 +92,15 @@ def test_the_harness_opens_its_own_screen_on_the_session(real, one_turn):
     assert plan["warningCodes"] == ["live"]
     [marker] = (real.home / ".local/state/nanotui/runs").iterdir()
     marker.unlink()
+
+
+@every_harness
+def test_a_folder_that_is_gone_either_blocks_or_can_really_be_replaced(real, one_turn, tmp_path):
+    session_id, options = one_turn["sessionId"], ["--transport=cli", "--cwd", tmp_path]
+    moved = real.project.rename(real.home / "moved")
+    try:
+        [plan] = json_lines(real.nanotui("resume", session_id, "--prompt=x", *options, "--dry-run", "--json").stdout)
+        assert plan["blocked"] == (real.name not in ("claude-code", "codex", "copilot"))
+        assert plan["blocked"] or told(real.resume(session_id, SECOND, *options)) == [FIRST, FIRST_REPLY, SECOND]
+    finally:
+        moved.rename(real.project)
