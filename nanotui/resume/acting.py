@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 from collections.abc import Callable
 from importlib import import_module
 
@@ -74,15 +73,11 @@ def _executable(plan: Plan) -> str:
     return executable
 
 
-def _environment(plan: Plan) -> dict[str, str]:
-    # Some harnesses believe `PWD` over their real folder.
-    return os.environ | plan.variables | {"PWD": plan.folder}
-
-
 def _with_copy_made(plan: Plan, run: Run) -> Plan:
     import subprocess
 
     from nanotui.resume.cutting import SCRATCH, fork_of
+    from nanotui.resume.terminal import environment_in
     from nanotui.resume.writing import write_fork
 
     assert plan.copy is not None
@@ -96,7 +91,7 @@ def _with_copy_made(plan: Plan, run: Run) -> Plan:
             subprocess.run(
                 argv,
                 cwd=plan.folder,
-                env=_environment(plan),
+                env=environment_in(plan.folder, plan.variables),
                 input=b"",
                 capture_output=True,
                 timeout=_PREPARE_SECONDS,
@@ -114,7 +109,7 @@ def _run_program(plan: Plan, argv: list[str], *, replace: bool) -> int:
 
     # A headless harness that has its prompt in its arguments would still wait for the end of its input.
     stdin = None if plan.prompt is None else plan.shim.stdin or ""
-    return (become if replace else hand_over)(_executable(plan), argv, plan.folder, _environment(plan), stdin)
+    return (become if replace else hand_over)(_executable(plan), argv, plan.folder, stdin, **plan.variables)
 
 
 def _sdk_turn(plan: Plan, session: Resumed, approve: Callable[[str], bool]) -> Outcome:

@@ -23,12 +23,14 @@ _PLAIN_MODES = b"\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?20
 _LEAVE_AFTER_KILL, _LEAVE_AFTER_FAILURE = b"\x1b[?1049l", b"\x1b[?1047l"
 
 
-def hand_over(executable: str, argv: list[str], folder: str, environment: dict[str, str], stdin: str | None) -> int:
+def hand_over(executable: str, argv: list[str], folder: str, stdin: str | None, **variables: str) -> int:
     """Run a program to its end. It keeps the keyboard unless it is given `stdin`. Killed by signal N is 128 + N."""
     children: list[subprocess.Popen[bytes]] = []
     _flush()
     with _signals_for(children), _terminal_restored(), _input(stdin) as file:
-        children.append(subprocess.Popen([executable, *argv[1:]], cwd=folder, env=environment, stdin=file))
+        children.append(
+            subprocess.Popen([executable, *argv[1:]], cwd=folder, env=environment_in(folder, variables), stdin=file)
+        )
         status = children[0].wait()
         if status and stdin is None and os.isatty(1):
             with suppress(OSError):
@@ -36,7 +38,7 @@ def hand_over(executable: str, argv: list[str], folder: str, environment: dict[s
     return 128 - status if status < 0 else status
 
 
-def become(executable: str, argv: list[str], folder: str, environment: dict[str, str], stdin: str | None) -> NoReturn:
+def become(executable: str, argv: list[str], folder: str, stdin: str | None, **variables: str) -> NoReturn:
     _flush()
     with _input(stdin) as file:
         if file is not None:
@@ -45,7 +47,12 @@ def become(executable: str, argv: list[str], folder: str, environment: dict[str,
     # Python ignores these, and that would be inherited.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execve(executable, [executable, *argv[1:]], environment)
+    os.execve(executable, [executable, *argv[1:]], environment_in(folder, variables))
+
+
+def environment_in(folder: str, variables: dict[str, str]) -> dict[str, str]:
+    """Some harnesses believe `PWD` over their real folder."""
+    return os.environ | variables | {"PWD": folder}
 
 
 def _flush() -> None:
