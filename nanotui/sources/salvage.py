@@ -103,10 +103,21 @@ def _last_record(line: bytes) -> tuple[int, Json] | None:
         except orjson.JSONDecodeError:
             continue
         # A line that is torn just after a nested object ends in a whole object too. A record opens as its line does.
-        nested = line.startswith(b"{") and line[:start].rstrip().endswith((b'":', b"[", b"},", b'",'))
-        if not nested or _first_keys(line, 0) == _first_keys(line, start):
+        if not _awaits_value(line[:start]) or _first_keys(line, 0) == _first_keys(line, start):
             return start, record
     return None
+
+
+def _awaits_value(torn: bytes) -> bool:
+    """Whether `torn` is the start of an object, cut where another could be nested in it."""
+    text = torn.decode("utf-8", "replace") + "{}"
+    try:
+        json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        return text.startswith("{") and error.pos == len(text)
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 def _first_keys(line: bytes, start: int) -> tuple[bytes | None, ...]:

@@ -80,6 +80,13 @@ def test_a_record_glued_to_a_torn_one_is_recovered(file):
         assert_salvaged(file.spliced(number, file.lines[-1][:23] + line), number + 1)
 
 
+def test_an_object_inside_a_torn_record_is_not_taken_for_one(file):
+    line = file.lines[file.holding(c.COMMAND)[0]].rstrip()
+    for end in (at + 1 for at, byte in enumerate(line[:-1]) if byte == ord("}")):
+        [finding] = [f for f in file.read([*file.lines, line[:end], b"\n"]).findings() if f.code != "tool-failed"]
+        assert "recovered" not in finding.message
+
+
 def test_a_torn_last_line_is_unreadable(file):
     assert_salvaged(file.read([*file.lines, file.lines[-1][:30]]), len(file.lines) + 1)
 
