@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from dialects.events import Json
+from dialects.values import string
 
 
 def json_lines(records: Iterable[Json]) -> bytes:
@@ -14,11 +15,11 @@ def json_lines(records: Iterable[Json]) -> bytes:
 
 
 def rejoined(records: Iterable[Json], id_field: str, parent_field: str) -> list[Json]:
-    """`records` without repeats, and with each missing parent replaced by the record written just before."""
+    """`records` without repeats, each after its parent, and with the record before it in place of a missing one."""
     seen: set[str] = set()
     last: str | None = None
     kept = []
-    for record in records:
+    for record in _parents_first(list(records), id_field, parent_field):
         own, parent = record.get(id_field), record.get(parent_field)
         if not isinstance(own, str) or parent_field not in record:
             kept.append(record)
@@ -28,3 +29,19 @@ def rejoined(records: Iterable[Json], id_field: str, parent_field: str) -> list[
             seen.add(own)
             last = own
     return kept
+
+
+def _parents_first(records: list[Json], id_field: str, parent_field: str) -> Iterator[Json]:
+    to_come = {string(record.get(id_field)) for record in records} - {None}
+    held: dict[str | None, list[int]] = {}
+    for place, record in enumerate(records):
+        if (parent := string(record.get(parent_field))) in to_come:
+            held.setdefault(parent, []).append(place)
+            continue
+        ready = [place]
+        while ready:
+            yield (released := records[ready.pop()])
+            to_come.discard(own := string(released.get(id_field)))
+            ready += reversed(held.pop(own, ()))
+    # What hangs from a cycle keeps its order.
+    yield from (records[place] for place in sorted(place for places in held.values() for place in places))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -49,7 +51,10 @@ def about_means(normalizer: Normalizer, shim: ResumeShim, settings: Settings, *,
 
 
 def missing_sdk(normalizer: Normalizer) -> Concern:
-    remedy = f"pip install 'nanotui[{normalizer.sdk_extra}]'" if normalizer.sdk_extra else None
+    # The pip on PATH may be another environment's, and one that uv made has none.
+    python = shlex.quote(sys.executable)
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    remedy = f"{install} 'nanotui[{normalizer.sdk_extra}]'" if normalizer.sdk_extra else None
     advice = f" Add it with: {remedy}" if remedy else ""
     return Concern("missing-sdk", f"The SDK of {normalizer.harness} is not installed.{advice}", True, remedy=remedy)
 

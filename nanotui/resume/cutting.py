@@ -28,7 +28,7 @@ SCRATCH = Path("/SCRATCH")
 _CLOSERS = ("usage", "turn-end")
 _REPAIRS = {
     "broken-link": "the chain is rejoined",
-    "out-of-order": "the chain is rejoined in the order of the lines",
+    "out-of-order": "each record is put after its parent",
     "duplicate-record": "the repeat is left out",
     "invalid-text": "invalid text becomes \ufffd",
     "unreadable-record": "what cannot be read is left out",

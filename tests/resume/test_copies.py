@@ -10,7 +10,7 @@ from nanotui.resume.writing import write_fork
 from nanotui.settings import load_settings
 from tests.claude import SESSION_ID
 from tests.dialects import conversation as c
-from tests.support import append, damage_of, events_of, jsonl, load
+from tests.support import append, damage_of, events_of, json_lines, jsonl, load
 
 
 def texts(path):
@@ -68,6 +68,17 @@ def test_a_repaired_copy_has_no_damage_and_says_what_changed(nanotui, story, hom
     assert "At line 5, the chain is rejoined" in done.stderr
     assert damage_of(load(copy_beside(path))) == set()
     assert texts(copy_beside(path)) == ["Fix cart.py", "Fix tax.py", "Fixed tax.py", "Thanks", "Welcome"]
+
+
+def test_a_repaired_copy_of_swapped_lines_keeps_both_in_its_chain(nanotui, story, home):
+    claude = story(version="2.0.50")
+    claude.records[3], claude.records[4] = claude.records[4], claude.records[3]
+    path = claude.write(home)
+
+    assert nanotui("resume", path, "--repair").returncode == 0
+
+    chain = [(record["parentUuid"], record["uuid"]) for record in json_lines(copy_beside(path).read_text())]
+    assert chain[1:] == [(f"u{number}", f"u{number + 1}") for number in range(1, 10)]
 
 
 @pytest.mark.parametrize(

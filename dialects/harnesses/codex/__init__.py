@@ -66,12 +66,13 @@ class Codex(Normalizer):
             yield HeldLock(home / "thread-writer-locks" / f"{facts.session_id}.lock")
 
     def shims(self, session_id: str, facts: Facts, prompt: str | None) -> list[ResumeShim]:
+        archived = f"Codex refuses an archived session. First run: codex unarchive {session_id}"
+        caveat = archived if files.is_archived(facts.path) else None
         if prompt is None:
-            return [ResumeShim(session_id, "cli", ("resume", session_id))]
+            return [ResumeShim(session_id, "cli", ("resume", session_id), caveat=caveat)]
         # Without the flag, `exec` refuses any folder outside a Git repository.
-        return [
-            ResumeShim(session_id, "cli", ("exec", "--skip-git-repo-check", "resume", session_id, "-"), stdin=prompt)
-        ]
+        args = ("exec", "--skip-git-repo-check", "resume", session_id, "-")
+        return [ResumeShim(session_id, "cli", args, stdin=prompt, caveat=caveat)]
 
     def harm(self, code: str, facts: Facts, *, at_end: bool) -> Harm | None:
         if code == "broken-link" and facts.extra.get(BASE_MISSING):
@@ -93,7 +94,7 @@ class Codex(Normalizer):
         records[0] = records[0] | {"payload": header | renamed}
         records += _unsaved_replies(records)
         root = folder = cut.source.path.parent
-        if (home := files.home_of(cut.source.path)) and cut.source.path.absolute().is_relative_to(home / files.ARCHIVE):
+        if (home := files.home_of(cut.source.path)) and files.is_archived(cut.source.path):
             # Codex would refuse a copy among the archived sessions.
             root, folder = home / files.SESSIONS, files.day_folder(home, cut.now)
         path = folder / f"rollout-{cut.now[:19].replace(':', '-')}-{cut.new_id}.jsonl"

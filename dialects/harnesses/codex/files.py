@@ -34,6 +34,10 @@ def home_of(path: Path) -> Path | None:
     return next((folder.parent for folder in path.absolute().parents[:4] if folder.name in (SESSIONS, ARCHIVE)), None)
 
 
+def is_archived(path: Path | None) -> bool:
+    return path is not None and (home := home_of(path)) is not None and path.absolute().is_relative_to(home / ARCHIVE)
+
+
 def day_folder(home: Path, iso_time: str) -> Path:
     return home.joinpath(SESSIONS, *iso_time[:10].split("-"))
 

@@ -56,7 +56,15 @@ class Copilot(Normalizer):
         args = (f"--resume={session_id}", *(() if prompt is None else (f"--prompt={prompt}",)))
         return [
             ResumeShim(session_id, "cli", args),
-            ResumeShim(session_id, "sdk", (session_id,), call="resume_session", needs_prompt=True),
+            ResumeShim(
+                session_id,
+                "sdk",
+                (session_id,),
+                call="resume_session",
+                needs_prompt=True,
+                package="copilot",
+                needs_program=True,
+            ),
         ]
 
     def harm(self, code: str, facts: Facts, *, at_end: bool) -> Harm | None:

@@ -73,9 +73,11 @@ class DeepSeek(Normalizer):
     def shims(self, session_id: str, facts: Facts, prompt: str | None) -> list[ResumeShim]:
         if _is_old(facts):
             return []
-        sdk = ResumeShim(session_id, "sdk", (session_id,), call="resume", needs_prompt=True)
+        sdk = ResumeShim(session_id, "sdk", (session_id,), call="resume", needs_prompt=True, package="deepseek_harness")
         args = ("--profile", "headless", "--session-id", session_id)
-        cli = ResumeShim(session_id, "cli", args, stdin=prompt, needs_prompt=True, needs_cwd=True)
+        # The `dsh` from PyPI has no default for its home.
+        home = (("DSH_HOME", "~/.dsh"),)
+        cli = ResumeShim(session_id, "cli", args, stdin=prompt, needs_prompt=True, needs_cwd=True, default_folders=home)
         return [sdk] if facts.extra.get("sdk_only") else [sdk, cli]
 
     def resume(
