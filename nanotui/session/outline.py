@@ -50,6 +50,8 @@ class Outline:
         self.folded: set[int] = set()
         # The first node of each run of abandoned rows, and the length of the run.
         self.branches: dict[int, int] = {}
+        # Results that are drawn where they arrived, and not under their call.
+        self.displaced: set[int] = set()
         self._order = array("i")
         self._prompts: dict[int, int] = {}
         self._asides: dict[int, Aside] = {}
@@ -179,7 +181,7 @@ class Outline:
         if kind == "tool-call":
             return self._add_node(offset, place.home if place.step == NONE else place.step)
         place.step = NONE
-        if kind == "tool-result" and (call := self._call_before(offset)) is not None:
+        if kind == "tool-result" and offset not in self.displaced and (call := self._call_before(offset)) is not None:
             return self._add_node(offset, self.node_of[call])
         if kind == "turn-start":
             place.home = self._add_node(offset, NONE)

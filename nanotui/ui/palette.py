@@ -67,6 +67,8 @@ class Palette:
             "italic": Style(italic=True),
             "strike": Style(strike=True),
             "match": Style(reverse=True),
+            # It keeps its colour in a faded row.
+            "lit": Style(),
         }
         self.faded = Style(color=text.blend(ground, 0.55).rich_color, bold=False, dim=no_colour)
         tint = Color.parse(colours["primary"])
@@ -85,10 +87,11 @@ class Palette:
         head = _fit(head, width - _width(tail))
         gap = [(" " * (width - _width(head) - _width(tail)), "")]
         spans = head + gap + tail if row.justified else head + tail + gap
-        styles = (base + self.style(role) for _, role in spans)
-        if row.faded:
-            styles = (style + self.faded for style in styles)
-        return Strip([Segment(text, style) for (text, _), style in zip(spans, styles, strict=True) if text], width)
+        segments = []
+        for text, role in spans:
+            style = base + self.style(role)
+            segments.append(Segment(text, style + self.faded if row.faded and "lit" not in role else style))
+        return Strip(segments, width)
 
 
 def palette_of(app: App[int]) -> Palette:

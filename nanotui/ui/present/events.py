@@ -55,10 +55,11 @@ class EventRows:
                 row.head.insert(0, ("↶ ", "muted"))
         closed = node in outline.folded or outline.is_closed_branch(node)
         indent = "  " * min(outline.depths[node], _MAX_INDENT)
-        trail = ("┃", "accent") if node in playhead.trail else (" ", "")
+        trail = ("┃", "accent lit") if node in playhead.trail else (" ", "")
         if self.view.is_match(node):
-            trail = ("/", "warning match")
-        row.head[:0] = [self.mark(node), trail, (indent, ""), ("▸ " if closed else "", "muted")]
+            trail = ("/", "warning match lit")
+        glyph, role = self.mark(node)
+        row.head[:0] = [(glyph, f"{role} lit"), trail, (indent, ""), ("▸ " if closed else "", "muted")]
         row.tail += self.remarks(node)
         row.faded = node > playhead.node or outline.is_abandoned(node)
         return row
@@ -144,7 +145,7 @@ class EventRows:
         if answer is None or not isinstance(result, ToolResult):
             lost = any(finding.code == "unanswered-call" for finding in self.view.findings_at.get(node, ()))
             return Row(head, [("  ◌ no result", "warning") if lost else ("  … running", "live")])
-        tail = [("  ✓", "ok")] if result.ok else [(f"  ✗ {failure_label(result)}", "error bold")]
+        tail = [("  ✓", "ok")] if result.ok else [(f"  ✗ {failure_label(result)}", "error bold lit")]
         if result.ok and (diff := result.diff or call.diff):
             added, removed = (diff_count(diff, sign) for sign in "+-")
             tail += [(f" +{added}", "ok"), (f" −{removed}", "error")]

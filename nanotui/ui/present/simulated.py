@@ -50,6 +50,7 @@ class SimulatedRows(EventRows):
         vacated = [Ghost(hit, hit.belonged, True) for hit in run.injections if hit.belonged is not None and hit.event]
         asides: list[Aside] = [*ghosts, *vacated, *(finding for finding in run.findings if finding.event_id is None)]
         outline = self.view.outline
+        outline.displaced = {ghost.injection.position for ghost in vacated}
         outline.extend(sorted(asides, key=lambda aside: aside.position))
         own_rows = {ghost.injection: outline.node_of_aside(ghost) for ghost in ghosts}
         self.node_of: dict[Injection, int] = {}
@@ -86,7 +87,7 @@ class SimulatedRows(EventRows):
         for hit in self._at.get(node, ()):
             role = KIND_LOOKS[hit.kind][1] if hit.took_effect else "muted"
             shown_by_another = hit.event is not None and hit.event.type in ("usage", "turn-end") and hit.kind != "drop"
-            spans.append((f"  {hit.point + ' ' if shown_by_another else ''}{hit.effect}", f"{role} bold"))
+            spans.append((f"  {hit.point + ' ' if shown_by_another else ''}{hit.effect}", f"{role} bold lit"))
             spans += [(f": {one_line(hit.detail)}", role)] if hit.detail else []
         if self.view.outline.offset(node) in self.run.dependents:
             spans.append(("  recorded without this fault", "muted italic"))
