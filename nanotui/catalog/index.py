@@ -64,17 +64,16 @@ class TextIndex:
     def __init__(self) -> None:
         self.database = Database("search", _SCHEMA)
 
-    def current_segments(self, summary: Summary) -> list[int] | None:
-        """None if the session has to be read first."""
+    def is_current(self, summary: Summary) -> bool:
         manifest = self._manifest(_name(summary))
         if summary.digest is not None:
             current = manifest.digest == summary.digest
         else:
             current = all(stamp(path) == seen for path, seen in manifest.stamps.items())
-        return [segment[0] for segment in manifest.segments] if current and manifest.segments else None
+        return current and bool(manifest.segments)
 
-    def update(self, summary: Summary) -> Iterator[list[int] | None]:
-        """Yields None after each short step, and lastly the session's segments. Raises `Replaced` or `OSError` too."""
+    def update(self, summary: Summary) -> Iterator[None]:
+        """Yields after each short step. Raises `Replaced` or `OSError` too."""
         name, path = _name(summary), str(summary.address.path)
         while True:
             earlier = self._manifest(name)
@@ -85,15 +84,20 @@ class TextIndex:
             for segment in segmenter.segments(checkpoint):
                 if segment is not None:
                     manifest.segments.append((self._add(name, segment), segment.checkpoint, segment.parts))
-                yield None
+                yield
             kept_parts = {part: earlier.stamps[part] for *_, parts in earlier.segments[:kept] for part in parts}
             manifest.stamps = segmenter.transcript.stamps | kept_parts | {path: own}
             if self._commit(name, manifest):
-                yield [segment[0] for segment in manifest.segments]
                 return
 
-    def find(self, segments: list[int], phrases: list[str]) -> Passage | None:
+    def find(self, summary: Summary, phrases: list[str]) -> Passage | None:
         """Where the last of `phrases` first appears, if they all do."""
+        with self.database.connection as connection:
+            # Another instance may replace the segments at any moment.
+            connection.execute("BEGIN")
+            return self._find([segment[0] for segment in self._manifest(_name(summary)).segments], phrases)
+
+    def _find(self, segments: list[int], phrases: list[str]) -> Passage | None:
         connection, missing, place = self.database.connection, phrases, (0, "")
         for segment in segments:
             row = connection.execute("SELECT words FROM segments WHERE id = ?", (segment,)).fetchone()

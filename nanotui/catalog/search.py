@@ -63,26 +63,24 @@ class Search:
     def _search(self, admitted: dict[int, Listing]) -> Iterator[None]:
         unread = {}
         for place, listing in admitted.items():
-            if (segments := self._index.current_segments(listing.summary)) is None:
-                unread[place] = listing
+            if self._index.is_current(listing.summary):
+                self._match(place, listing)
             else:
-                self._match(place, listing, segments)
+                unread[place] = listing
             yield
         for done, (place, listing) in enumerate(unread.items()):
             self.progress = done, len(unread)
             try:
-                for segments in self._index.update(listing.summary):
-                    if segments is not None:
-                        self._match(place, listing, segments)
-                    yield
+                yield from self._index.update(listing.summary)
             except (OSError, Replaced):
                 continue  # It is gone or rewritten, and the list is about to say so.
+            self._match(place, listing)
         self.progress = None
         self._index.prune([listing.summary for listing in self._listings])
 
-    def _match(self, place: int, listing: Listing, segments: list[int]) -> None:
+    def _match(self, place: int, listing: Listing) -> None:
         phrases = self._query.phrases
-        if passage := self._index.find(segments, phrases):
+        if passage := self._index.find(listing.summary, phrases):
             self._found[place] = Hit(listing, snippet_of(passage), passage.event_id)
         elif _names_hold(listing.summary, phrases):
             self._found[place] = Hit(listing, listing.summary.title and one_line(listing.summary.title), None)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,8 +10,8 @@ import pytest
 from tests.harnesses.real import FILE_TEXT
 from tests.harnesses.setups import SETUPS
 from tests.harnesses.story import FIRST, FIRST_REPLY, SECOND, SECOND_REPLY, THIRD, told
-from tests.resume.terminal import Terminal
 from tests.support import json_lines
+from tests.terminal import Terminal
 
 every_harness = pytest.mark.parametrize("harness", SETUPS)
 
@@ -71,21 +70,20 @@ def test_a_fork_in_the_middle_of_a_turn_is_accepted(real, one_turn, kind):
 
 @pytest.mark.parametrize("harness", [name for name in SETUPS if name != "deepseek"])
 def test_the_harness_opens_its_own_screen_on_the_session(real, one_turn):
-    command = [sys.executable, "-m", "nanotui", "resume", one_turn["sessionId"]]
     real.model.play(real.say(SECOND_REPLY))
 
-    with Terminal(command, cwd=real.home, env=real.environment) as terminal:
+    with Terminal("resume", one_turn["sessionId"], size=(140, 60), cwd=real.home, env=real.environment) as terminal:
         if greeting := SETUPS[real.name].greeting:
-            terminal.until(greeting)
+            terminal.sees(greeting)
             terminal.read_for(1)
             terminal.type("\r")
-        terminal.until(FIRST_REPLY)
+        terminal.sees(FIRST_REPLY)
         terminal.read_for(3)
         terminal.type(SECOND)
-        terminal.until(SECOND)
+        terminal.sees(SECOND)
         terminal.read_for(1)
         terminal.type("\r")
-        terminal.until(SECOND_REPLY)
+        terminal.sees(SECOND_REPLY)
         [plan] = json_lines(real.nanotui("resume", one_turn["sessionId"], "--dry-run", "--json").stdout)
 
     assert told(real.history()) == [FIRST, FIRST_REPLY, SECOND]

@@ -1,11 +1,9 @@
 """One turn through each vendor's Python SDK."""
 
-import sys
-
 import pytest
 
 from tests.harnesses.story import FIRST, FIRST_REPLY, SECOND, SECOND_REPLY, THIRD, told
-from tests.resume.terminal import Terminal
+from tests.terminal import Terminal
 
 both_sdks = pytest.mark.parametrize("harness", ["copilot", "deepseek"])
 
@@ -50,11 +48,11 @@ def test_a_tool_runs_only_if_the_person_allows_it(real, one_turn, answer):
     if answer is None:
         assert "denied" in real.nanotui(*args).stderr
     else:
-        with Terminal([sys.executable, "-m", "nanotui", *args], env=real.environment) as terminal:
-            terminal.until("Allow?")
+        with Terminal(*args, size=(140, 60), env=real.environment) as terminal:
+            terminal.sees("Allow?")
             assert "touch" in terminal.text
             assert not made.exists()
             terminal.type(f"{answer}\r")
-            assert terminal.status() == 0
+            assert terminal.exit_status() == 0
 
     assert made.exists() == (answer == "y")

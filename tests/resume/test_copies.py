@@ -5,7 +5,7 @@ import pytest
 from dialects import capability_probe, normalizer_for
 from dialects.resuming import Facts, Fork, NewFile
 from nanotui.errors import UsageError
-from nanotui.resume import plan_resume
+from nanotui.resume.plan import plan_resume
 from nanotui.resume.writing import write_fork
 from nanotui.settings import load_settings
 from tests.claude import SESSION_ID

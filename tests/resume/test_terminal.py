@@ -1,16 +1,15 @@
-import sys
 import termios
 
 import pytest
 
-from tests.resume.terminal import Terminal
+from tests.terminal import Terminal
 
 TAKE_OVER = "import tty\ntty.setraw(0)\nprint('\\x1b[?1049h\\x1b[?25lready', flush=True)\n"
 TAKE_FOREGROUND = "signal.signal(signal.SIGTTOU, signal.SIG_IGN)\nos.setpgid(0, 0)\nos.tcsetpgrp(0, os.getpid())\n"
 
 
 def resuming(path):
-    return Terminal([sys.executable, "-m", "nanotui", "resume", path])
+    return Terminal("resume", path, size=(140, 60))
 
 
 @pytest.mark.parametrize(
@@ -25,7 +24,7 @@ def test_the_terminal_is_restored_however_the_harness_ends(story, home, programs
     programs.add("claude", TAKE_OVER + ending)
 
     with resuming(story().write(home)) as terminal:
-        assert terminal.status() == status
+        assert terminal.exit_status() == status
         assert termios.tcgetattr(terminal.descriptor) == terminal.modes_at_start
         assert b"\x1b[?25h" in terminal.output.partition(b"ready")[2]
 
@@ -35,11 +34,11 @@ def test_ctrl_c_goes_to_the_harness_alone(nanotui, story, home, programs):
     programs.add("claude", f"{catching}\nsys.exit(int(input()))")
 
     with resuming(story().write(home)) as terminal:
-        terminal.until("ready")
+        terminal.sees("ready")
         terminal.type("\x03")
-        terminal.until("caught")
+        terminal.sees("caught")
         terminal.type("5\r")
-        assert terminal.status() == 5
+        assert terminal.exit_status() == 5
 
     assert nanotui("runs", "--json").stdout == ""
 
@@ -48,9 +47,9 @@ def test_a_request_to_end_is_passed_on_and_teardown_still_runs(nanotui, story, h
     programs.add("claude", TAKE_OVER + "time.sleep(60)")
 
     with resuming(story().write(home)) as terminal:
-        terminal.until("ready")
+        terminal.sees("ready")
         terminal.process.terminate()
-        assert terminal.status() == 143
+        assert terminal.exit_status() == 143
         assert termios.tcgetattr(terminal.descriptor) == terminal.modes_at_start
 
     assert nanotui("runs", "--json").stdout == ""
@@ -59,9 +58,9 @@ def test_a_request_to_end_is_passed_on_and_teardown_still_runs(nanotui, story, h
 @pytest.mark.parametrize(("answer", "status", "calls"), [("Y", 0, 1), ("", 2, 0)])
 def test_a_warning_is_put_to_the_person_with_the_command(story, home, programs, answer, status, calls):
     with resuming(story(cwd="/gone").write(home)) as terminal:
-        terminal.until("Go on?")
+        terminal.sees("Go on?")
         assert "/gone is gone" in terminal.text
         assert "claude --resume" in terminal.text
         terminal.type(f"{answer}\r")
 
-        assert (terminal.status(), len(programs.calls)) == (status, calls)
+        assert (terminal.exit_status(), len(programs.calls)) == (status, calls)

@@ -10,7 +10,7 @@ import pytest
 
 from tests.claude import SESSION_ID, Claude
 from tests.support import append, jsonl
-from tests.ui.terminal import Terminal
+from tests.terminal import Terminal
 
 # It waits for Ctrl-C, and leaves the terminal in raw mode.
 HARNESS = f"""#!{sys.executable}
