@@ -14,8 +14,6 @@ from dialects.events import Json
 from nanotui.errors import UsageError
 from nanotui.folders import config_folder
 
-__all__ = ["HarnessSettings", "Settings", "load_settings"]
-
 _SIZE_LIMIT = 1 << 20
 
 

@@ -18,8 +18,6 @@ from nanotui.session.verdict import Life, judge
 from nanotui.sources.discovery import files_under
 from nanotui.sources.store import stamp_of
 
-__all__ = ["Catalog", "Listing", "scanned"]
-
 # A file of this size is read at its turn. A larger one that cannot be skimmed fills in behind the list.
 _SMALL_FILE = 256 * 1024
 _SMALL_FILE_STEPS = 8

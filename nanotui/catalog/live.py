@@ -20,8 +20,6 @@ from nanotui.catalog.search import Hit, Search
 from nanotui.catalog.summary import Listing
 from nanotui.catalog.watching import Watcher, targets_of
 
-__all__ = ["Hit", "Listing", "LiveCatalog"]
-
 T = TypeVar("T")
 
 _SLICE_SECONDS = 0.003

@@ -14,7 +14,7 @@ from nanotui.cli.output import print_json, say, say_tinted, warn
 from nanotui.cli.resume import worded
 from nanotui.cli.targets import address_of, forced_dialect, path_of
 from nanotui.errors import UsageError
-from nanotui.resume import plan_resume
+from nanotui.resume.plan import plan_resume
 from nanotui.session.findings import CODES, Finding, Group, grouped
 from nanotui.session.recording import Recording
 from nanotui.settings import load_settings

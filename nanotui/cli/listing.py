@@ -9,8 +9,9 @@ from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from nanotui.catalog.catalog import Catalog, Listing
+from nanotui.catalog.catalog import Catalog
 from nanotui.catalog.query import Query, parse_query
+from nanotui.catalog.summary import Listing
 from nanotui.cli.output import print_json, print_table, warn
 from nanotui.cli.targets import forced_dialect, roots_of
 from nanotui.errors import UsageError

@@ -8,8 +8,10 @@ from argparse import Namespace
 from nanotui.cli.output import print_json, say, say_tinted, warn
 from nanotui.cli.targets import address_of
 from nanotui.errors import UsageError
-from nanotui.resume import Concern, Plan, carry_out, plan_resume
-from nanotui.runs import report_casualties
+from nanotui.resume.acting import carry_out
+from nanotui.resume.concerns import Concern
+from nanotui.resume.plan import Plan, plan_resume
+from nanotui.runs.casualties import report_casualties
 from nanotui.session.recording import Recording
 from nanotui.settings import load_settings
 from nanotui.text import one_line, printable

@@ -10,7 +10,8 @@ from dialects.sdk_turn import SdkTurn
 from nanotui.errors import UsageError
 from nanotui.resume.concerns import homes_of, missing_sdk
 from nanotui.resume.plan import Plan
-from nanotui.runs import Resumed, Run
+from nanotui.runs.marker import Resumed
+from nanotui.runs.run import Run
 from nanotui.text import one_line
 
 _PREPARE_SECONDS = 300

@@ -8,12 +8,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from nanotui.runs import Run, list_runs, report_casualties
+from nanotui.runs.casualties import list_runs, report_casualties
+from nanotui.runs.run import Run
 from tests.support import json_lines
 
 PRELUDE = """
 import os, signal, sys
-from nanotui.runs import Resumed, Run, report_casualties
+from nanotui.runs.marker import Resumed
+from nanotui.runs.run import Run
+from nanotui.runs.casualties import report_casualties
 def die(): os.kill(os.getpid(), signal.SIGKILL)
 def run(**options):
     session = Resumed("pi", "abc", "/work/abc.jsonl", "k")

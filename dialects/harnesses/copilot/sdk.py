@@ -17,8 +17,6 @@ from dialects.harnesses.copilot.questions import permission_asked
 from dialects.sdk_turn import SdkTurn
 from dialects.values import string
 
-__all__ = ["resume_session"]
-
 _HARNESS = "copilot"
 # What a person needs to see, beside the command or the path, to judge a request.
 _PARTICULARS = ("warning", "requestSandboxBypassReason", "serverName", "args", "toolArgs", "fact", "operation", "diff")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
-from nanotui.catalog.catalog import Listing
+from nanotui.catalog.summary import Listing
 from nanotui.session.recording import Recording
 from nanotui.session.verdict import STATUSES, Verdict
 from nanotui.sources.store import stamp

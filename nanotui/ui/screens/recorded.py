@@ -14,7 +14,8 @@ from dialects import normalizer_for
 from dialects.events import Origin
 from dialects.registry import plugin_failures
 from nanotui.errors import UsageError
-from nanotui.runs import Report, Resumed, list_runs, report_casualties
+from nanotui.runs.casualties import Report, list_runs, report_casualties
+from nanotui.runs.marker import Resumed
 from nanotui.session.recording import Recording
 from nanotui.session.tail import Tail
 from nanotui.settings import Settings

@@ -14,8 +14,9 @@ from textual.app import App
 
 from dialects import NormalizerDialectError
 from nanotui.errors import UsageError
-from nanotui.resume import Outcome, Plan, carry_out, plan_resume
-from nanotui.runs import Resumed
+from nanotui.resume.acting import Outcome, carry_out
+from nanotui.resume.plan import Plan, plan_resume
+from nanotui.runs.marker import Resumed
 from nanotui.session.recording import Recording
 from nanotui.settings import Settings
 from nanotui.ui.outside import copy, in_thread, tell, with_terminal

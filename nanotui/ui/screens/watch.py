@@ -241,7 +241,7 @@ class WatchScreen(RecordedScreen):
 
     def action_copy(self) -> None:
         from dialects import NormalizerDialectError
-        from nanotui.resume import plan_resume
+        from nanotui.resume.plan import plan_resume
 
         if self.pane is not self.list_pane or self.tail is None:
             super().action_copy()
