@@ -9,7 +9,12 @@ LAB ?= ../shared/lab
 NPM_HARNESSES := $(HARNESSES)/npm/package-lock.json
 PIP_HARNESSES := $(HARNESSES)/py/bin/dsh
 
-.PHONY: demo test lint harnesses test-harnesses
+# Where the benchmarks keep their workloads and the programs that they compare with, and what writes the workloads.
+BENCHMARKS ?= .benchmarks
+WORKLOAD ?= ../shared/workload
+PEERS := $(BENCHMARKS)/peers/bin
+
+.PHONY: demo test lint screenshots benchmarks harnesses test-harnesses
 
 demo: $(APP)
 	$(BIN)/nanotui demo
@@ -23,10 +28,20 @@ lint: $(TOOLS)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+screenshots: $(TOOLS)
+	$(BIN)/python -m tests.ui.screenshots
+
+benchmarks: $(TOOLS) $(PEERS)/tl
+	$(BIN)/python -m tests.benchmarks --generator $(WORKLOAD) --data $(BENCHMARKS) --peers $(PEERS) $(ONLY)
+
 harnesses: $(NPM_HARNESSES) $(PIP_HARNESSES)
 
 test-harnesses: $(TOOLS) harnesses
 	tests/harnesses/in-lab $(LAB) $(HARNESSES) $(BIN)/pytest tests/harnesses $(PYTEST_ARGS)
+
+$(PEERS)/tl:
+	$(PYTHON) -m venv $(BENCHMARKS)/peers
+	$(PEERS)/pip install -q -r tests/benchmarks/requirements.txt
 
 $(NPM_HARNESSES):
 	mkdir -p $(@D)
