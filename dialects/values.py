@@ -16,12 +16,18 @@ def string(value: object) -> str | None:
 
 
 def integer(value: object) -> int | None:
-    return value if type(value) is int else None
+    if type(value) is int:
+        return value
+    return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**53 else None
 
 
 def count(value: object) -> int:
-    """A token count, where a missing one adds nothing."""
-    return value if type(value) is int else 0
+    """A token count, where a missing one adds nothing. Raises `ValueError` for text or NaN, which are not 0."""
+    if type(value) is int:
+        return value
+    if type(value) is str or (type(value) is float and not abs(value) < 2**53):
+        raise ValueError("a count is no number")
+    return round(value) if type(value) is float else 0
 
 
 def mapping(value: object) -> Json:

@@ -11,10 +11,9 @@ from pathlib import Path
 
 from dialects import Normalizer, NormalizerDialectError, normalizer_for
 from dialects.events import Json
+from nanotui.documents import read_text
 from nanotui.errors import UsageError
 from nanotui.folders import config_folder
-
-_SIZE_LIMIT = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,28 +48,16 @@ class Settings:
 def load_settings() -> Settings:
     named = os.environ.get("NANOTUI_SETTINGS")
     path = Path(os.path.abspath(os.path.expanduser(named))) if named else config_folder() / "settings.toml"
-    try:
-        with path.open("rb") as file:
-            data = file.read(_SIZE_LIMIT + 1)
-    except OSError as error:
-        if not named and isinstance(error, FileNotFoundError | NotADirectoryError):
-            return Settings(path)
-        raise UsageError(f"{path}{' (NANOTUI_SETTINGS)' if named else ''}: {error.strerror}") from error
-    try:
-        return _settings(path, _parsed(data))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: {error}") from error
-
-
-def _parsed(data: bytes) -> Json:
+    if not os.path.lexists(path):
+        if named:
+            raise UsageError(f"{path} (NANOTUI_SETTINGS): No such file")
+        return Settings(path)
     import tomllib
 
-    if len(data) > _SIZE_LIMIT:
-        raise ValueError("it is over the limit of 1 MiB")
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ValueError("it is not saved as UTF-8") from None
+        return _settings(path, tomllib.loads(read_text(path, "settings file")))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path}: {error}") from error
 
 
 def _settings(path: Path, document: Json) -> Settings:

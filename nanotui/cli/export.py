@@ -9,6 +9,7 @@ from nanotui.cli.output import print_json, say, warn
 from nanotui.cli.targets import address_of
 from nanotui.session.markdown import markdown_report
 from nanotui.session.recording import Recording
+from nanotui.text import plural
 
 
 def run(args: Namespace) -> int:
@@ -22,4 +23,7 @@ def run(args: Namespace) -> int:
     if lines := [finding.origin.line for finding in recording.findings() if finding.code == "unreadable-record"]:
         more = f" and {len(lines) - 1} more" if len(lines) > 1 else ""
         warn(f"line {lines[0]}{more} could not be read in full; 'nanotui check' has the details")
+    if skipped := recording.session.skipped:
+        count, first = plural(recording.session.skipped_counts.total(), "record"), skipped[0]
+        warn(f"left out {count} of an unknown type, first '{first.kind}' at line {first.origin.line}")
     return 0

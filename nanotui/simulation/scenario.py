@@ -6,8 +6,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from nanotui.documents import SIZE_LIMIT, parse_json, read_text
 from nanotui.errors import UsageError
-from nanotui.simulation.documents import SIZE_LIMIT, parse_json, read_text
 from nanotui.simulation.faults import Fault
 from nanotui.simulation.injections import Key
 from nanotui.simulation.tables import fault_to_json, faults_from

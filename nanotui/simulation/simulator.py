@@ -78,6 +78,8 @@ class Simulator:
 
     @property
     def warnings(self) -> list[str]:
+        if not self.table:
+            return ["the table holds no faults"]
         return [
             f"fault {number}: {fault.point} matches nothing in this session"
             + (", which is not stored as lines" if acts_on_lines(fault.point) and not self.original.file else "")

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from dialects.events import Json
+from nanotui.documents import parse_json, read_text
 from nanotui.errors import UsageError
-from nanotui.simulation.documents import parse_json, read_text
 from nanotui.simulation.faults import Fault
 from nanotui.simulation.points import checked_point
 from nanotui.simulation.presets import DEFAULT_PRESET, PRESETS
@@ -43,7 +43,7 @@ def load_table(name: str | None = None) -> Table:
 
 def read_table(path: Path) -> Table:
     text = read_text(path, "fault table")
-    is_json = bool(_STARTS_AS_JSON.match(text))
+    is_json = path.suffix.lower() == ".json" or bool(_STARTS_AS_JSON.match(text))
     try:
         entries = parse_json(text) if is_json else _toml_entries(text)
     except (ValueError, RecursionError) as error:

@@ -20,6 +20,7 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 _SAMPLE_SIZES = (1, 8, 200)
 _SAMPLE_CHUNK = 16 * 1024
 _MAX_NON_RECORDS = 20
+_NO_RECORDS = "it has no JSON object on a line of its own, ended by LF or CRLF"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,11 @@ def recognize(path: Path, forced: Normalizer | None = None, *, parts_too: bool =
     finally:
         store.close()
     is_lines = sample is not None and bool(sample.records) and not sample.document
-    reason = "its content is in no known harness's format" if sample else "it holds no JSON records"
+    reason = (
+        "its content is in no known harness's format"
+        if sample
+        else _NO_RECORDS
+    )
     raise NotATranscript(reason, notable=(is_lines and path.suffix != ".json") or ".jsonl" in path.name)
 
 

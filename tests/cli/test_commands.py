@@ -63,6 +63,23 @@ def test_check_exits_1_only_on_an_error(nanotui, path, home):
     assert "line 5" in nanotui("export", path).stderr
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "tokens", "warning"),
+    [
+        (b'"input_tokens": 10', b'"input_tokens": 10.0', 20, ""),
+        (b'"input_tokens": 10', b'"input_tokens": "ten"', 0, "line 2 and 1 more could not be read"),
+        (b'"type": "user"', b'"type": "User"', 20, "left out 2 records of an unknown type, first 'User' at line 1"),
+    ],
+)
+def test_export_leaves_nothing_out_in_silence(nanotui, path, old, new, tokens, warning):
+    path.write_bytes(path.read_bytes().replace(old, new))
+
+    done = nanotui("export", path)
+
+    assert sum(event.get("inputTokens", 0) for event in json_lines(done.stdout)) == tokens
+    assert warning in done.stderr if warning else not done.stderr
+
+
 def test_the_markdown_report_marks_faults_and_fences_transcript_text(nanotui, path):
     report = nanotui("export", path, "--format", "markdown").stdout
 

@@ -23,7 +23,6 @@ def loaded(tmp_path, data):
         JSON,
         "\ufeff\r\n" + TOML.replace("\n", "\r\n\r\n"),
         "\ufeff\n" + JSON,
-        TOML.encode("utf-16"),
         TOML.replace('"delay"', '"Delay"').replace("tool-result", "Tool-Result").replace("point", "Point"),
     ],
 )
@@ -65,7 +64,7 @@ def test_a_bad_entry_is_refused_by_number_with_the_choices(tmp_path, old, new, m
         (JSON[:-3], "not a fault table in JSON"),
         (JSON.replace('"kind"', '"point"'), "given twice"),
         ("[" * 100_000, "not a fault table"),
-        (b"\xff\x00\x80", "not UTF-8"),
+        (TOML.encode("utf-16"), "not saved as UTF-8"),
         ("#" * (2**20 + 1), "1 MiB"),
     ],
     ids=range(7),

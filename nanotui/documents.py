@@ -1,8 +1,7 @@
-"""Reading the small files that people write by hand: fault tables and scenarios."""
+"""Reading the small files that people write by hand: settings, fault tables and scenarios."""
 
 from __future__ import annotations
 
-import codecs
 import json
 from pathlib import Path
 
@@ -18,11 +17,11 @@ def read_text(path: Path, what: str) -> str:
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     if len(data) > SIZE_LIMIT:
-        raise UsageError(f"{path} is larger than 1 MiB, the limit for a {what}")
+        raise UsageError(f"{path}: it is over the limit of 1 MiB for a {what}")
     try:
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not a {what}: it is not UTF-8 text") from error
+        raise UsageError(f"{path}: it is not saved as UTF-8, as a {what} must be") from error
 
 
 def parse_json(text: str) -> object:
