@@ -12,6 +12,7 @@ from dialects.drafts import Item
 from dialects.events import Json
 from dialects.resuming import Cut, Facts, Fork, Harm, ResumeShim, SignOfLife, Transport
 from dialects.store import Row, Sample, Source, Store
+from dialects.tools import Wrapping
 
 # What a file is to a harness. A "part" is read through its session, and is not listed beside it.
 Claim = Literal["session", "part"]
@@ -83,6 +84,7 @@ class Normalizer(ABC):
     sdk_extra: str | None = None
     # True if a file's first and last records alone give its facts and the way it ends.
     skimmable = False
+    wrapping = Wrapping()
 
     def reader(self, source: Source | None = None) -> Reader:
         return self.reader_class(self.harness, source or Source())

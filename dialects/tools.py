@@ -2,13 +2,32 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from dialects.events import Action, ToolCall
 
 # A tool's name, to its action and the arguments that may hold its subject, best first.
 ToolTable = Mapping[str, tuple[Action, tuple[str, ...]]]
+_LONGEST_WRAPPING = 2000
+
+
+class Wrapping(NamedTuple):
+    """What a harness writes before and after a tool's own output, as regular expressions. Rows leave it out."""
+
+    before: str = ""
+    after: str = ""
+
+    def removed_from(self, text: str) -> str:
+        if head := re.match(self.before, text[:_LONGEST_WRAPPING]):
+            text = text[head.end() :]
+        tail = re.compile(rf"(?m)^(?:{self.after})\s*\Z").search(text, max(len(text) - _LONGEST_WRAPPING, 0))
+        return (text[: tail.start()] if tail else text).strip()
+
+
+# Several harnesses put these around a file that has been read.
+FILE_HEAD, FILE_TAIL = r"<path>.*</path>\n<type>.*</type>\n<content>\n", r"(?:\(End of file.*\)\n)?</content>"
 
 
 def describe_call(table: ToolTable, call_id: str, name: str, args: Any) -> ToolCall:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from dialects.contract import Reader
 from dialects.events import INTERRUPTED, Body, Json, Stop, System, ToolCall, ToolResult, TurnEnd, Usage
-from dialects.tools import ToolTable, describe_call, replacement_diff
+from dialects.tools import ToolTable, Wrapping, describe_call, replacement_diff
 from dialects.values import count, integer, mapping, objects, string
 
 _FILE = ("file_path", "absolute_path", "path")
@@ -39,6 +39,11 @@ _SHELL_TRAILER = re.compile(
 _SUBAGENT_GAVE_UP = re.compile(r"Subagent '.*' finished\.\nTermination Reason: (?!GOAL\b)")
 _TIMED_OUT = ("Command was automatically cancelled", "Command timed out after")
 _REFUSALS = ("User did not allow tool call", "User denied execution", "permission was declined", "denied by policy")
+SHELL_REPORT = Wrapping(
+    r"(?:<untrusted_context>\n)?(?:Command: (?s:.*?)\nDirectory: .*\n)?(?:Output: (?:\(empty\)\n)?)?",
+    r"(?:(?:Error: \(none\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*"
+    r"|</untrusted_context>)(?:\n|\Z))+",
+)
 
 
 def parts_of(content: object) -> list[Json]:

@@ -77,6 +77,26 @@ def test_durable_resume_is_derived_and_the_shim_echoes_the_id(harness):
         assert any("abc" in arg for arg in normalizer.resume("abc").args)
 
 
+@pytest.mark.parametrize(
+    ("harness", "wrapped"),
+    [
+        ("claude-code", "Exit code 2\nboom"),
+        ("codex", "Chunk ID: 1\nWall time: 1 seconds\nProcess exited with code 2\nOutput:\nboom\n"),
+        ("copilot", "boom\n<shellId: 3 completed with exit code 2>"),
+        ("deepseek", "[stderr]\nboom\n[exit code: 2]"),
+        ("gemini-cli", "<untrusted_context>\nOutput: boom\nExit Code: 2\n</untrusted_context>"),
+        ("kimi", "boom\nCommand failed with exit code: 2."),
+        ("opencode", "<path>a</path>\n<type>file</type>\n<content>\nboom\n</content>"),
+        ("pi", "boom\n\nCommand exited with code 2"),
+        ("qwen-code", "Command: a\nb\nDirectory: (root)\nOutput: boom\nError: (none)\nExit Code: 2"),
+    ],
+)
+def test_a_tools_own_output_is_told_from_its_wrapping(harness, wrapped):
+    wrapping = normalizer_for(harness).wrapping
+
+    assert (wrapping.removed_from(wrapped), wrapping.removed_from("plain\ntext")) == ("boom", "plain\ntext")
+
+
 line_based = pytest.mark.parametrize("harness", [h for h in c.HARNESSES if hasattr(c.fixture_for(h), "records")])
 
 

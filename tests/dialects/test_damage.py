@@ -148,7 +148,7 @@ def show_everything(address):
     while tail.advance():
         pass
     tail.publish()
-    rows = EventRows(tail.view, tail.recording.facts)
+    rows = EventRows(tail.view, tail.recording.facts, address.normalizer.wrapping)
     for index in range(len(tail.view.outline.rows)):
         rows.row(index)
     for event in tail.view.session:

@@ -143,7 +143,7 @@ def test_a_file_resumes_by_path_and_a_stream_by_id_in_its_folder():
     by_path = PI.resume("s", Facts("s", path=Path("/a/s.jsonl")), prompt="--help")
     by_id = PI.resume("s", Facts("s", path=Path("/a/s.jsonl"), stream=True))
 
-    assert (by_path.args, by_path.stdin, by_path.needs_cwd) == (("--session", "/a/s.jsonl", "-p"), "--help", False)
+    assert (by_path.args, by_path.stdin, by_path.needs_cwd) == (("--session", "/a/s.jsonl", "-p"), "--help", True)
     assert (by_id.args, by_id.needs_cwd) == (("--session", "s"), True)
 
 

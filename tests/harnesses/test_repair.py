@@ -15,7 +15,10 @@ from tests.support import json_lines
 def test_a_repaired_copy_remembers_what_the_original_forgets(real, two_turns, remembered):
     session_id, path = two_turns["sessionId"], Path(two_turns["path"])
     lines = path.read_bytes().splitlines(keepends=True)
-    torn = next(number for number, line in enumerate(lines) if FIRST_REPLY.encode() in line)
+    # Qwen's telemetry holds the reply too.
+    torn = next(
+        number for number, line in enumerate(lines) if FIRST_REPLY.encode() in line and b"telemetry" not in line
+    )
     damaged = b"".join([*lines[:torn], lines[torn][:40] + b"\n", *lines[torn + 1 :]])
     path.write_bytes(damaged)
 

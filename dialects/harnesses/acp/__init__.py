@@ -6,11 +6,13 @@ from dialects.contract import Claim, Normalizer
 from dialects.events import Json
 from dialects.harnesses.acp.reader import AcpReader
 from dialects.store import Sample
+from dialects.tools import FILE_HEAD, FILE_TAIL, Wrapping
 
 
 class Acp(Normalizer):
     harness = "acp"
     reader_class = AcpReader
+    wrapping = Wrapping(FILE_HEAD, rf"{FILE_TAIL}|<shellId: .*>")
 
     def recognize(self, sample: Sample) -> Claim | None:
         return "session" if any(r.get("jsonrpc") == "2.0" and _is_own(r) for r in sample.records) else None

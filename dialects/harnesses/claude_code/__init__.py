@@ -14,6 +14,7 @@ from dialects.harnesses.claude_code.session_file import SessionFile
 from dialects.harnesses.claude_code.stream import Stream
 from dialects.resuming import Cut, Facts, Fork, Harm, NewFile, ProcessRecord, ResumeShim
 from dialects.store import Sample, Source, Store
+from dialects.tools import Wrapping
 from dialects.values import integer, mapping, release, string
 
 # From this release on, resume bridges a gap in the chain and finds a session from any folder.
@@ -40,6 +41,7 @@ class ClaudeCode(Normalizer):
     harness = "claude-code"
     program = "claude"
     reader_class = ClaudeReader
+    wrapping = Wrapping(before=r"Exit code -?\d+\n")
     capabilities = Capabilities(streaming=True, resume_by_id=True)
     skimmable = True
 

@@ -16,6 +16,7 @@ from dialects.harnesses.codex.mirrors import COMPACTION_NOTICE
 from dialects.harnesses.codex.rollout import Rollout
 from dialects.resuming import Cut, Facts, Fork, Harm, HeldLock, NewFile, ResumeShim
 from dialects.store import Sample, Source, Store
+from dialects.tools import Wrapping
 from dialects.values import integer, mapping
 
 
@@ -38,6 +39,7 @@ class Codex(Normalizer):
     harness = "codex"
     program = "codex"
     reader_class = CodexReader
+    wrapping = Wrapping(before=r"(?:(?:Chunk ID|Wall time|Process|Original token|Exit code|Script).*\n)+Output:\n")
     capabilities = Capabilities(streaming=True, resume_by_id=True)
 
     def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:

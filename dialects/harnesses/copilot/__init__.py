@@ -14,6 +14,7 @@ from dialects.harnesses.copilot import workspace
 from dialects.harnesses.copilot.reader import HEADER_LOST, OPENED_AT, CopilotReader
 from dialects.resuming import Cut, Facts, Fork, Harm, HeldLock, NewFile, ProcessRecord, ResumeShim, SignOfLife
 from dialects.store import Sample, Store
+from dialects.tools import Wrapping
 from dialects.values import epoch_seconds, mapping, release
 
 _LOCK = re.compile(r"inuse\.([0-9]{1,9})\.lock")
@@ -26,6 +27,7 @@ class Copilot(Normalizer):
     harness = "copilot"
     program = "copilot"
     reader_class = CopilotReader
+    wrapping = Wrapping(after=r"<(?:shellId: .*|exited) with exit code -?\d+>")
     capabilities = Capabilities(streaming=True, resume_by_id=True)
     sdk_module = "dialects.harnesses.copilot.sdk"
     sdk_extra = "copilot"

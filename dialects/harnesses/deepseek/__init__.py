@@ -14,6 +14,7 @@ from dialects.harnesses.deepseek.log_file import LogFile, log_format
 from dialects.harnesses.deepseek.streams import PHASES, SDK_SERVER, HeadlessStream, SdkStream
 from dialects.resuming import Cut, Facts, Fork, Harm, HeldLock, ResumeShim, Transport
 from dialects.store import Sample, Store
+from dialects.tools import FILE_HEAD, FILE_TAIL, Wrapping
 from dialects.values import integer
 
 _TOO_OLD = "a release before 0.2 wrote this log, and neither the CLI nor the SDK can resume it"
@@ -42,6 +43,7 @@ class DeepSeek(Normalizer):
     harness = "deepseek"
     program = "dsh"
     reader_class = DeepSeekReader
+    wrapping = Wrapping(rf"{FILE_HEAD}|\[stderr\]\n", rf"{FILE_TAIL}|\[exit code: -?\d+\]")
     capabilities = Capabilities(streaming=True, resume_by_id=True)
     sdk_module = "dialects.harnesses.deepseek.sdk"
     sdk_extra = "deepseek"

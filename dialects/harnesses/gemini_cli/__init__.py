@@ -14,6 +14,7 @@ from dialects.forking import json_lines
 from dialects.harnesses.gemini_cli.project import project_hash
 from dialects.harnesses.gemini_cli.session_file import HEADER_LOST, SessionFile, ends_copies, is_header, summary_in
 from dialects.harnesses.gemini_cli.stream import Stream, is_printed
+from dialects.harnesses.genai_parts import SHELL_REPORT
 from dialects.resuming import Cut, Facts, Fork, Harm, NewFile, ResumeShim
 from dialects.store import Row, Sample, Source
 from dialects.values import mapping, objects
@@ -36,6 +37,7 @@ class GeminiCli(Normalizer):
     harness = "gemini-cli"
     program = "gemini"
     reader_class = GeminiReader
+    wrapping = SHELL_REPORT
     capabilities = Capabilities(streaming=True, resume_by_id=True)
 
     def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:

@@ -16,6 +16,7 @@ from dialects.harnesses.kimi.stream import Stream
 from dialects.harnesses.kimi.wire import Wire
 from dialects.resuming import Cut, Facts, Fork, Harm, ResumeShim
 from dialects.store import Sample
+from dialects.tools import Wrapping
 
 _WIRE_TYPES = (
     "config.update",
@@ -57,6 +58,7 @@ class Kimi(Normalizer):
     harness = "kimi"
     program = "kimi"
     reader_class = KimiReader
+    wrapping = Wrapping(r"<system>.*</system>\n(?=\s*\S)", r"Command failed with exit code: -?\d+\.")
     capabilities = Capabilities(streaming=True, resume_by_id=True)
 
     def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:

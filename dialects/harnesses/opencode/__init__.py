@@ -12,6 +12,7 @@ from dialects.harnesses.opencode import storage
 from dialects.harnesses.opencode.reader import STREAM_PARTS, OpenCodeReader
 from dialects.resuming import Cut, Facts, Fork, Harm, NewFile, ResumeShim
 from dialects.store import Row, Sample, Source, Store
+from dialects.tools import FILE_HEAD, FILE_TAIL, Wrapping
 
 # The data folder is not searched whole: it holds credentials, and a Git object for each snapshot of a file.
 _CHANNELS = ("beta", "dev", "latest", "local", "main", "master", "next", "prod", "stable")
@@ -21,6 +22,7 @@ class OpenCode(Normalizer):
     harness = "opencode"
     program = "opencode"
     reader_class = OpenCodeReader
+    wrapping = Wrapping(FILE_HEAD, FILE_TAIL)
     capabilities = Capabilities(streaming=True, resume_by_id=True)
 
     def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:

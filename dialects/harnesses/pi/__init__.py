@@ -13,6 +13,7 @@ from dialects.forking import json_lines, rejoined
 from dialects.harnesses.pi.reader import ENTRY_TYPES, HEADER_LOST, PiReader
 from dialects.resuming import Cut, Facts, Fork, Harm, NewFile, ResumeShim
 from dialects.store import Sample
+from dialects.tools import Wrapping
 from dialects.values import mapping, objects, string
 
 
@@ -20,6 +21,7 @@ class Pi(Normalizer):
     harness = "pi"
     program = "pi"
     reader_class = PiReader
+    wrapping = Wrapping(after=r"Command exited with code -?\d+")
     capabilities = Capabilities(streaming=True, resume_by_id=True)
 
     def folders(self, home: Path, environment: Mapping[str, str]) -> list[Path]:
@@ -31,12 +33,12 @@ class Pi(Normalizer):
         return "session" if not sample.document and any(map(_is_pi, sample.records)) else None
 
     def shims(self, session_id: str, facts: Facts, prompt: str | None) -> list[ResumeShim]:
-        # By path it resumes from any folder, and early releases take nothing else.
+        # Early releases take only a path. Even then it works in the recorded folder, and refuses if that is gone.
         path = facts.path
         own_file = path is not None and not facts.stream and facts.session_id == session_id
         by_path = path is not None and own_file and path.is_absolute() and path.suffix == ".jsonl"
         args = ("--session", str(path) if by_path else session_id, *(() if prompt is None else ("-p",)))
-        return [ResumeShim(session_id, "cli", args, stdin=prompt, needs_cwd=not by_path)]
+        return [ResumeShim(session_id, "cli", args, stdin=prompt, needs_cwd=True)]
 
     def harm(self, code: str, facts: Facts, *, at_end: bool) -> Harm | None:
         if code != "broken-link":

@@ -10,6 +10,7 @@ from dialects.contract import Capabilities, Claim, Normalizer, Reader
 from dialects.drafts import Item
 from dialects.events import Json
 from dialects.forking import json_lines, rejoined
+from dialects.harnesses.genai_parts import SHELL_REPORT
 from dialects.harnesses.qwen_code.session_file import SessionFile
 from dialects.harnesses.qwen_code.stream import Stream
 from dialects.harnesses.qwen_code.subagents import chats_folder
@@ -35,6 +36,7 @@ class QwenCode(Normalizer):
     harness = "qwen-code"
     program = "qwen"
     reader_class = QwenReader
+    wrapping = SHELL_REPORT
     capabilities = Capabilities(streaming=True, resume_by_id=True)
     skimmable = True
 
