@@ -177,9 +177,11 @@ class Catalog:
             self._resting = {path: until for path, until in self._resting.items() if until > now}
             if any(summary.address.rewritten for summary in file.summaries):
                 self._resting[path] = now + min((now - reading.began) * _REST, _LONGEST_REST)
-        # An old file that is moved in shows no work.
-        elif path not in (self._first_found or ()) and time.time() - reading.modified < GROWTH_SECONDS:
-            self.grew_at |= {summary.identity: now for summary in file.summaries}
+        elif path not in (self._first_found or ()):
+            # An old session that is moved or copied in shows no work.
+            since = time.time() - GROWTH_SECONDS
+            fresh = (s for s in file.summaries if min(reading.modified, s.ending.last_time or reading.modified) > since)
+            self.grew_at |= {summary.identity: now for summary in fresh}
 
     def _drop(self, path: str) -> None:
         self._queue.pop(path, None)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from dialects import Normalizer
 from nanotui.catalog.catalog import scanned
 from nanotui.errors import UsageError
 from nanotui.sources.recognition import Address, NotATranscript, recognize
+
+# Some harnesses begin every id the same way, which nobody should have to type.
+_TAG = re.compile(r"^ses(sion)?[-_]")
 
 
 def sessions_in_file(path: Path, forced: Normalizer | None = None) -> list[Address]:
@@ -28,7 +32,8 @@ def session_by_id(wanted: str, roots: list[Path], forced: Normalizer | None = No
     """`wanted` is a whole id or a unique prefix, in any letter case."""
 
     def fits(session_id: str) -> bool:
-        return session_id.lower().startswith(wanted.lower())
+        forms = session_id, _TAG.sub("", session_id)
+        return any(form.lower().startswith(wanted.lower()) for form in forms)
 
     # The first id that a file shows is nearly always its session's, so the rest is read only if that finds nothing.
     for shortcut in (fits, None):

@@ -107,7 +107,7 @@ def _report_group(recording: Recording, group: Group, *, explain: bool) -> None:
     asides = (" (in a subagent)" if first.thread else "") + (" (taken back)" if first.abandoned else "")
     say_tinted("  ", f"{group.severity:<8}", f"{first.code}  {place}{asides}")
     say(f"          {first.message}")
-    if explain:
+    if explain and CODES[first.code].meaning != f"{first.message}.":
         say(f"          {CODES[first.code].meaning}")
     for code, count in Counter(finding.code for finding in group.consequences).items():
         example = next(finding for finding in group.consequences if finding.code == code)

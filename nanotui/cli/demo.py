@@ -19,7 +19,7 @@ def run(args: Namespace) -> int:
     require_terminal("'nanotui simulate --emit events', which prints a sample")
     settings = load_settings()
     folder = Path(args.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="nanotui-demo-")))
-    demo, over = Demo(folder, time.time()), threading.Event()
+    demo, over = Demo(folder, folder, time.time()), threading.Event()
 
     def grow() -> None:
         while not over.wait(_GROWTH_INTERVAL):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from argparse import Namespace
 
@@ -61,15 +62,17 @@ def worded(warning: Concern, plan: Plan) -> str:
 
 
 def _offset_of(recording: Recording, wanted: str) -> int:
-    """`wanted` is a whole id or a unique prefix, in any letter case."""
+    """`wanted` is a whole id, a unique prefix in any letter case, or `#N` as the app shows it."""
     ids = recording.transcript.linker.ids
     if wanted in ids:
         return ids.index(wanted)
+    if (number := re.fullmatch(r"#(\d{1,12})", wanted)) and int(number[1]) < len(ids):
+        return int(number[1])
     matches = [offset for offset, id_ in enumerate(ids) if wanted and id_.lower().startswith(wanted.lower())]
     if len(matches) == 1:
         return matches[0]
     trouble = f"'{wanted}' fits {len(matches)} events" if matches else f"the session has no event '{wanted}'"
-    raise UsageError(f"{trouble}; 'nanotui export' prints each event's id")
+    raise UsageError(f"{trouble}; 'nanotui export' prints each event's id, and '#5' is the app's event 5")
 
 
 def _show(plan: Plan, *, as_json: bool) -> None:
@@ -83,7 +86,7 @@ def _show(plan: Plan, *, as_json: bool) -> None:
         for file in plan.copy.fork.files:
             say(f"  Would write {one_line(str(file.path), 1000)}")
     for warning in plan.warnings:
-        say_tinted("  ", "warning", f": {worded(warning, plan)}")
+        say_tinted("  ", "error" if warning.blocks else "warning", f": {worded(warning, plan)}")
 
 
 def _get_consent(plan: Plan, *, yes: bool) -> None:

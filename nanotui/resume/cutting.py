@@ -45,6 +45,7 @@ class Copy:
 
     ends_at: str
     ending: str
+    ends_in_call: bool
     exact: bool
     prompts_kept: int
     prompts_in_all: int
@@ -60,6 +61,8 @@ class Copy:
         notes = [f"The copy keeps {kept} and ends at {self.ending}."]
         if not self.exact:
             notes.append("That is the nearest point that the format allows.")
+        if self.ends_in_call:
+            notes.append("The model will see that call without a result. To leave it out, choose the step before.")
         notes += self.repairs
         notes.append("The original is not touched.")
         if not self.whole:
@@ -100,6 +103,7 @@ def plan_copy(address: Address, event_id: str | None) -> Copy:
     return Copy(
         ends_at=session[last].id,
         ending=_described(session, session[last]),
+        ends_in_call=event_id is not None and session.kinds[last] == "tool-call",
         exact=event_id is None or (last == _last_step(session, wanted) and session[wanted].id == event_id),
         prompts_kept=_prompts_up_to(session, last) if event_id else sum(at < kept for at in live_prompts(session)),
         prompts_in_all=max(len(live_prompts(session)), _prompts_up_to(session, last)),

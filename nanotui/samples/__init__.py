@@ -17,7 +17,7 @@ _HEAD_START = 15.0
 
 def simulation_sample(folder: Path) -> Path:
     """Write the sample that `simulate` opens, the same on every call."""
-    writer = _claude(folder, _ROUNDING_ID, "billing", _FIXED_TIME)
+    writer = _claude(folder, _ROUNDING_ID, "/srv/billing", _FIXED_TIME)
     lines = list(writer.tell(stories.ROUNDING))
     for path in {line.path for line in lines}:
         path.unlink(missing_ok=True)
@@ -26,19 +26,22 @@ def simulation_sample(folder: Path) -> Path:
 
 
 class Demo:
-    """Five sessions under `folder`, of which one goes on as `grow` is called."""
+    """Five sessions under `folder`, of which one goes on as `grow` is called. Their `projects` are empty folders."""
 
-    def __init__(self, folder: Path, now: float) -> None:
-        _append(_claude(folder, _ROUNDING_ID, "billing", now - 50 * 60).tell(stories.ROUNDING))
-        _append(_claude(folder, "e90b7d14-6a2c-4c51-8f37-b41d0a6e2c88", "shop", now - 14 * 60).tell(stories.MIGRATION))
-        _append(_pi(folder, "0198a3f2-5b7e-7c04-a1d9-3e6f8b2c4d70", "reports", now - 26 * 3600).tell(stories.CHANGELOG))
+    def __init__(self, folder: Path, projects: Path, now: float) -> None:
+        billing, shop, reports, gallery, api = (
+            _made(projects / name) for name in ("billing", "shop", "reports", "gallery", "api")
+        )
+        _append(_claude(folder, _ROUNDING_ID, billing, now - 50 * 60).tell(stories.ROUNDING))
+        _append(_claude(folder, "e90b7d14-6a2c-4c51-8f37-b41d0a6e2c88", shop, now - 14 * 60).tell(stories.MIGRATION))
+        _append(_pi(folder, "0198a3f2-5b7e-7c04-a1d9-3e6f8b2c4d70", reports, now - 26 * 3600).tell(stories.CHANGELOG))
 
         # A crash has lost one line of this session and ended its last call.
-        crashed = _pi(folder, "0198a9c6-1f40-7e2b-b6a3-70c5d9e1f824", "gallery", now - 3 * 3600)
+        crashed = _pi(folder, "0198a9c6-1f40-7e2b-b6a3-70c5d9e1f824", gallery, now - 3 * 3600)
         lines = list(crashed.tell(stories.THUMBNAILS))
         _append(lines[:3] + lines[4:])
 
-        growing = _claude(folder, "3fa8c2d9-94e1-47b0-a5c6-d82e71f0b3a4", "api", now - _HEAD_START)
+        growing = _claude(folder, "3fa8c2d9-94e1-47b0-a5c6-d82e71f0b3a4", api, now - _HEAD_START)
         self._coming = list(growing.tell(stories.RATE_LIMIT))
         self.grow(now)
 
@@ -47,12 +50,17 @@ class Demo:
         self._coming = [line for line in self._coming if line.time > now]
 
 
-def _claude(folder: Path, session_id: str, project: str, start: float) -> ClaudeCodeWriter:
-    return ClaudeCodeWriter(folder / f"{session_id}.jsonl", session_id, f"/srv/{project}", start)
+def _made(project: Path) -> str:
+    project.mkdir(parents=True, exist_ok=True)
+    return str(project)
 
 
-def _pi(folder: Path, session_id: str, project: str, start: float) -> PiWriter:
-    return PiWriter(folder / f"{session_id}.jsonl", session_id, f"/srv/{project}", start)
+def _claude(folder: Path, session_id: str, cwd: str, start: float) -> ClaudeCodeWriter:
+    return ClaudeCodeWriter(folder / f"{session_id}.jsonl", session_id, cwd, start)
+
+
+def _pi(folder: Path, session_id: str, cwd: str, start: float) -> PiWriter:
+    return PiWriter(folder / f"{session_id}.jsonl", session_id, cwd, start)
 
 
 def _append(lines: Iterable[Line]) -> None:

@@ -21,7 +21,7 @@ from dialects.events import (
     Usage,
 )
 from nanotui.session.findings import Finding
-from nanotui.session.labels import call_label, failure_label
+from nanotui.session.labels import call_label, error_label, failure_label
 from nanotui.text import age, as_text, one_line
 
 STALL_SECONDS = 300
@@ -201,7 +201,7 @@ class Detectors:
 
     def _notice(self, event: Event, notice: System, thread: _Thread) -> None:
         if notice.notice == MODEL_ERROR:
-            finding = self._report("model-error", f"The model call failed: {one_line(notice.text)}", event)
+            finding = self._report("model-error", f"The model call failed: {error_label(notice.text)}", event)
             self._extend_streak(thread, MODEL_ERROR, finding, event, "The model call")
         elif notice.notice == INTERRUPTED:
             finding = thread.stop = self._report("interrupted", "The person stopped the turn", event)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 from dialects.events import ToolCall, ToolResult
 from nanotui.text import as_text, one_line
 
 _STOPS = {"aborted": "aborted", "denied": "denied", "lost": "lost in a crash"}
+_JSON_MESSAGE = re.compile(r'\{.*?"message": ?"((?:[^"\\]|\\.)+)".*\}')
 
 
 def call_subject(call: ToolCall, cwd: str | None = None, limit: int = 200) -> str:
@@ -22,6 +25,11 @@ def call_subject(call: ToolCall, cwd: str | None = None, limit: int = 200) -> st
 def call_label(call: ToolCall) -> str:
     subject = call_subject(call, limit=60)
     return f"{one_line(call.name, 60)} `{subject}`" if subject else one_line(call.name, 60)
+
+
+def error_label(text: str) -> str:
+    """A model error, with a provider's JSON reduced to its message."""
+    return one_line(_JSON_MESSAGE.sub(r"\1", one_line(text, 1000), count=1))
 
 
 def failure_label(result: ToolResult) -> str:

@@ -61,11 +61,7 @@ def recognize(path: Path, forced: Normalizer | None = None, *, parts_too: bool =
     finally:
         store.close()
     is_lines = sample is not None and bool(sample.records) and not sample.document
-    reason = (
-        "its content is in no known harness's format"
-        if sample
-        else _NO_RECORDS
-    )
+    reason = "its content is in no known harness's format" if sample else _NO_RECORDS
     raise NotATranscript(reason, notable=(is_lines and path.suffix != ".json") or ".jsonl" in path.name)
 
 

@@ -54,12 +54,12 @@ GROUPS: dict[str, dict[str, Action]] = {
     "Payloads": {
         "raw": Action("v", "raw", "Show the raw record, or the details again"),
         "pager": Action("o", "pager", "Open the details or raw record in $PAGER"),
-        "editor": Action("e", "editor", "Open a copy of them in $EDITOR"),
+        "editor": Action("e", "editor", "Open the details or raw record in $EDITOR"),
         "copy": Action("y", "copy", "Copy the text, the resume command or the simulation's command"),
     },
     "Session": {
         "resume": Action("r", "resume", "Resume the session in its harness"),
-        "resume_here": Action("R", "resume here", "Resume a copy that ends at the selected event"),
+        "resume_here": Action("R", "resume from here", "Resume a copy that ends at the selected event"),
         "simulate": Action("s", "simulate", "Simulate faults in this session"),
         "skipped": Action("i", "skipped", "Show skipped files and records of unknown types"),
         "runs": Action("u", "runs", "Show run markers"),
@@ -112,7 +112,17 @@ def checked_keymap(wanted: Mapping[str, str], where: str) -> dict[str, str]:
             raise UsageError(f"{where}: keys.{typed_name} is no action; choose from {', '.join(ACTIONS)}")
         parts = ["comma"] if keys == "," else [key.strip() for key in keys.split(",")]
         keymap[name] = ",".join(_checked_key(key, f"{where}: keys.{typed_name}") for key in parts)
+    for name, keys in keymap.items():
+        for other, action in ACTIONS.items():
+            shared = set(keys.split(",")) & set(keymap.get(other, action.keys).split(","))
+            if shared and other != name and _on_one_screen(name, other):
+                raise UsageError(f"{where}: keys.{name}: '{min(shared)}' is the key of {other}; give that another")
     return keymap
+
+
+def _on_one_screen(*names: str) -> bool:
+    simulated = any(name in GROUPS["Simulation"] for name in names)
+    return not (simulated and any(name in GROUPS["Session"] | GROUPS["List"] for name in names))
 
 
 def _checked_key(typed: str, where: str) -> str:

@@ -89,7 +89,8 @@ class Palette:
         spans = head + gap + tail if row.justified else head + tail + gap
         segments = []
         for text, role in spans:
-            style = base + self.style(role)
+            # Reversed, each shade of text would be another background.
+            style = base + (self.style(role).without_color if base.reverse else self.style(role))
             segments.append(Segment(text, style + self.faded if row.faded and "lit" not in role else style))
         return Strip(segments, width)
 

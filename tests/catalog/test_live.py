@@ -2,6 +2,7 @@ import asyncio
 import shutil
 import subprocess
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime
 
 import pytest
 
@@ -20,7 +21,7 @@ async def watching(root):
     task = asyncio.create_task(catalog.run(lambda: None, lambda paths: None))
 
     async def shows(**wanted):
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(40):
             while not catalog.scanned or wanted != {
                 listing.summary.facts.session_id: listing.verdict.status for listing in catalog.listings
             }:
@@ -59,6 +60,14 @@ async def test_growth_is_life_and_truncation_is_noticed(home):
         await shows(one="running")
         path.write_bytes(jsonl(claude.records[:2]))
         await shows(one="done")
+
+
+async def test_a_killed_session_that_is_copied_in_is_not_running(home):
+    async with watching(home) as shows:
+        await shows()
+        Claude("old").prompt("Go").write(home)
+        Claude("new", start=datetime.now(UTC)).prompt("Go").write(home)
+        await shows(old="unfinished", new="running")
 
 
 def test_tailing_goes_on_at_the_inotify_limit(home):

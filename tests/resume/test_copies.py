@@ -55,6 +55,12 @@ def test_a_cut_on_an_abandoned_branch_brings_it_back(nanotui, story, home):
     assert texts(copy_beside(path)) == ["Fix cart.py", "Fixed cart.py", "Fix tax.py", "Fixed tax.py"]
 
 
+def test_the_apps_number_names_an_event_and_a_cut_at_a_call_is_explained(dry_run, story, home):
+    copy = dry_run(story().write(home), "--at", "#2")["copy"]
+
+    assert (copy["endsAt"], "without a result" in copy["notes"][1]) == ("u2", True)
+
+
 def test_a_repaired_copy_has_no_damage_and_says_what_changed(nanotui, story, home):
     claude = story(version="2.0.50")
     path, records = claude.write(home), claude.records

@@ -46,6 +46,12 @@ def test_only_the_model_error_that_a_session_ends_on_is_an_error(home):
     assert "second" in recording.verdict().reason
 
 
+def test_a_providers_json_is_reduced_to_its_message(home):
+    path = Claude().prompt("Go").model_error('429 {"error":{"type":"rate","message":"Slow down"}}').write(home)
+
+    assert load(path).verdict().reason == "the model call failed: 429 Slow down"
+
+
 def test_a_retry_loop_is_the_same_failure_three_times_running(home):
     looping, working = Claude("a").prompt("Go"), Claude("b").prompt("Go")
     for _ in range(4):

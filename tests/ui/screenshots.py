@@ -40,7 +40,7 @@ def stage():
         before = os.getcwd()
         os.chdir(HOME)
         try:
-            yield Demo(SESSIONS, NOW - 6)
+            yield Demo(SESSIONS, HOME, NOW - 6)
         finally:
             os.chdir(before)
             shutil.rmtree(HOME)

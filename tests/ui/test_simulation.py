@@ -100,3 +100,5 @@ async def test_s_simulates_the_open_session_and_escape_returns(path, home):
         await app.sees("seed 1")
         await app.press(*">" * 12, "escape")
         await app.sees("following")
+        await app.press("s")
+        await app.sees("seed 13")

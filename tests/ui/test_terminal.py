@@ -161,7 +161,12 @@ def test_no_colour_is_sent_under_no_color():
 
 @pytest.mark.parametrize(
     ("settings", "named"),
-    [('theme = "neon"', "neon"), ('[keys]\nleap = "x"', "keys.leap"), ('[keys]\nquit = "hyper-x"', "hyper-x")],
+    [
+        ('theme = "neon"', "neon"),
+        ('[keys]\nleap = "x"', "keys.leap"),
+        ('[keys]\nquit = "hyper-x"', "hyper-x"),
+        ('[keys]\nquit = "j"', "key of down"),
+    ],
 )
 def test_a_mistake_in_the_settings_is_named(tmp_path, settings, named):
     (tmp_path / "settings.toml").write_text(settings)

@@ -20,7 +20,7 @@ def grow(path, session, change):
 
 @pytest.fixture
 def demo(tmp_path):
-    Demo(tmp_path / "demo", time.time())
+    Demo(tmp_path / "demo", tmp_path, time.time())
     return tmp_path / "demo"
 
 

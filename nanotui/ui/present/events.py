@@ -19,8 +19,9 @@ from dialects.events import (
     User,
 )
 from dialects.resuming import Facts
+from dialects.tools import Wrapping
 from nanotui.session.findings import Finding, Group
-from nanotui.session.labels import call_subject, failure_label
+from nanotui.session.labels import call_subject, error_label, failure_label
 from nanotui.session.view import View
 from nanotui.text import as_text, duration, one_line, plural, quantity
 from nanotui.ui.present.spans import SEVERITY_LOOKS, Row, Section, Span
@@ -28,7 +29,6 @@ from nanotui.ui.present.spans import SEVERITY_LOOKS, Row, Section, Span
 _MAX_INDENT = 8
 _TAGS = re.compile(r"</?(?:command|local-command|bash)-[a-z]+>")
 _NOTICES: dict[str | None, tuple[str, str]] = {
-    MODEL_ERROR: ("✗ model error  ", "error"),
     INTERRUPTED: ("■ interrupted  ", "warning"),
     SUBAGENT: ("◇ ", "accent"),
     COMMAND: ("$ ", "muted"),
@@ -36,9 +36,10 @@ _NOTICES: dict[str | None, tuple[str, str]] = {
 
 
 class EventRows:
-    def __init__(self, view: View, facts: Facts) -> None:
+    def __init__(self, view: View, facts: Facts, wrapping: Wrapping) -> None:
         self.view = view
         self.facts = facts
+        self.wrapping = wrapping
 
     def row(self, index: int) -> Row:
         outline, playhead = self.view.outline, self.view.playhead
@@ -109,7 +110,7 @@ class EventRows:
             case ToolCall() as call:
                 return self._call_row(node, event, call)
             case ToolResult() as result:
-                return _result_row(result)
+                return _result_row(result, self.wrapping)
             case User(text):
                 return Row([("❯ ", "prompt bold"), (one_line(text), "prompt")])
             case Assistant(text):
@@ -118,10 +119,12 @@ class EventRows:
                 return Row([("∴ ", "muted"), (one_line(text or "reasoning that is not disclosed"), "muted italic")])
             case Compaction(reason, summary):
                 return Row([(f"≡ {one_line(reason)}  ", "accent"), (one_line(summary or ""), "muted")])
+            case System(text, notice) if notice == MODEL_ERROR:
+                return Row([("✗ model error  ", "error"), (error_label(text), "error")])
             case System(text, notice):
                 label, role = _NOTICES.get(notice, ("· ", "muted"))
                 text = _TAGS.sub(" ", text[:1000]) if notice == COMMAND else text
-                return Row([(label, role), (one_line(text), role if notice == MODEL_ERROR else "muted")])
+                return Row([(label, role), (one_line(text), "muted")])
         return Row([(event.type, "muted")])
 
     def _turn_row(self, start: int, event: Event) -> Row:
@@ -155,8 +158,8 @@ class EventRows:
         return Row(head, tail)
 
 
-def _result_row(result: ToolResult) -> Row:
-    text = as_text(result.result, indent=False).strip()
+def _result_row(result: ToolResult, wrapping: Wrapping) -> Row:
+    text = wrapping.removed_from(as_text(result.result, indent=False))
     lines = text.count("\n") + 1
     # A failure's cause is most often its last line.
     shown = text[-2000:].rpartition("\n")[2] if not result.ok and result.exit_code else text

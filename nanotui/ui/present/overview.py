@@ -95,7 +95,7 @@ def state_rows(view: View, *, compact: bool) -> list[Row]:
     if compact:
         short = tokens.replace(" in, ", "↑ ").replace(" out", "↓")
         pairs = [("turn", turn), ("time", elapsed), ("tok", short), ("ctx", context)]
-        pairs += [("calls", str(len(state.in_flight))), ("files", str(len(state.files_changed)))]
+        pairs += [("in flight", str(len(state.in_flight))), ("files", str(len(state.files_changed)))]
         return [Row([span for name, value in pairs for span in ((f" {name} ", "muted"), (f"{value} ", ""))])]
     calls = (session[offset].body for offset in state.in_flight[:10])
     names = [one_line(call.name, 30) for call in calls if isinstance(call, ToolCall)]
@@ -125,5 +125,12 @@ def _position(view: View) -> list[Span]:
         mode = (f"▶ {playhead.speed:g}×", "live")
     else:
         mode = ("‖ paused" if playhead.speed == 1 else f"‖ {playhead.speed:g}×", "muted")
-    here = playhead.now if playhead.offset is None else playhead.offset
-    return [(f" #{max(here, 0):,}/{max(len(view.session) - 1, 0):,} ", "muted"), mode, (" ", "")]
+    # The last events may be usage and a turn's end, which have no row to step to.
+    here, last = (_number_of(view, node) for node in (playhead.node, len(view.outline) - 1))
+    return [(f" #{here:,}/{max(here, last):,} ", "muted"), mode, (" ", "")]
+
+
+def _number_of(view: View, node: int) -> int:
+    if node < 0:
+        return 0
+    return max(view.outline.through(node), 0) if (offset := view.outline.offset(node)) is None else offset

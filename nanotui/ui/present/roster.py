@@ -31,6 +31,10 @@ class Roster:
     def current(self) -> Listing | None:
         return None if (index := self.index) is None else self.shown[index]
 
+    @property
+    def has_failures(self) -> bool:
+        return "failed" in self._statuses.values()
+
     def hit(self, listing: Listing) -> Hit | None:
         return self._hits.get(listing.summary.identity) if self._hits else None
 

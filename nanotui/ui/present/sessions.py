@@ -18,7 +18,7 @@ BRAND: Span = (" nanotui ", "prompt bold")
 _ROOMY = 120
 
 
-def listing_lines(listing: Listing, snippet: str | None, *, compact: bool) -> list[Row]:
+def listing_lines(listing: Listing, snippet: str | None, *, height: int) -> list[Row]:
     summary, verdict = listing.summary, listing.verdict
     glyph, role = STATUS_LOOKS[verdict.status]
     title = one_line(summary.title or summary.facts.session_id or summary.address.path.name)
@@ -28,13 +28,14 @@ def listing_lines(listing: Listing, snippet: str | None, *, compact: bool) -> li
         remark = [(one_line(snippet), "italic")]
     else:
         remark = [(one_line(verdict.reason), "faint" if verdict.status == "done" else "muted")]
-    if compact:
+    at_work = verdict.status == "running" and summary.ending.open_call is not None
+    if height == 1:
         head = [
             (f"{glyph} {verdict.status:<11} ", role),
             (f"{summary.harness:<11} ", "tool"),
             (f"{project}  ", "accent"),
         ]
-        shown = snippet is not None or (verdict.status == "running" and summary.ending.open_call is not None)
+        shown = snippet is not None or at_work
         return [
             Row(
                 [*head, (f"{one_line(title, 16) if shown else title}  ", ""), *(remark if shown else [])],
@@ -42,11 +43,12 @@ def listing_lines(listing: Listing, snippet: str | None, *, compact: bool) -> li
                 justified=True,
             )
         ]
-    return [
-        Row([(f"{glyph} ", role), (title, "bold")], [since], justified=True),
-        Row([(f"  {summary.harness} ", "tool"), (project, "accent")], [(f" {verdict.status}", role)], justified=True),
-        Row([("  ", ""), *remark]),
-    ]
+    first = Row([(f"{glyph} ", role), (title, "bold")], [since], justified=True)
+    place = Row(
+        [(f"  {summary.harness} ", "tool"), (project, "accent")], [(f" {verdict.status}", role)], justified=True
+    )
+    said = Row([("  ", ""), *remark])
+    return [first, place, said] if height == 3 else [first, said if at_work else place]
 
 
 def tally(listings: Iterable[Listing]) -> str:

@@ -42,7 +42,7 @@ class Ghost:
 
 class SimulatedRows(EventRows):
     def __init__(self, run: Run) -> None:
-        super().__init__(View(run.session, following=False), run.original.reading.facts)
+        super().__init__(View(run.session, following=False), run.original.reading.facts, run.original.wrapping)
         self.run = run
         ghosts = [
             Ghost(hit, hit.position) for hit in run.injections if hit.line or (hit.kind == "drop" and hit.enabled)
@@ -104,7 +104,7 @@ class SimulatedRows(EventRows):
         for hit in self.injections_at(node):
             glyph, role = KIND_LOOKS[hit.kind]
             lines = [
-                f"Point: {hit.point}, at tick {hit.tick}",
+                f"Point: {hit.point}, at tick {hit.tick} of the recording",
                 f"Draw: {hit.draw:.4f}, below its probability of {hit.probability:g}",
                 f"Effect: {hit.effect}",
                 *([f"Detail: {hit.detail}"] if hit.detail else []),

@@ -24,6 +24,9 @@ from nanotui.ui.widgets.text import TextPane
 
 T = TypeVar("T")
 
+# A dialog's border, margins and footer.
+_FRAME_ROWS = 5
+
 
 class Option(NamedTuple):
     """`key` chooses it at once, and may be empty."""
@@ -78,6 +81,11 @@ class Choice(Dialog[int]):
         self._list.styles.height = min(len(self._options), 10)
         self._list.show(len(self._options), self._lines, 0)
         self.watch(self.query_one(TextPane), "show_vertical_scrollbar", self._show_keys)
+
+    def on_resize(self) -> None:
+        self.query_one(TextPane).styles.max_height = max(
+            self.size.height - min(len(self._options), 10) - _FRAME_ROWS, 1
+        )
 
     def _show_keys(self, overflows: bool) -> None:
         hints = [Hint("enter", "choose", "choose"), Hint("esc", "close", "cancel")]

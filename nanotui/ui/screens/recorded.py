@@ -7,6 +7,7 @@ import gc
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual import work
 
@@ -31,6 +32,9 @@ from nanotui.ui.screens.dialogs import Choice, Option, Page
 from nanotui.ui.screens.replay import ReplayScreen
 from nanotui.ui.widgets.bars import Hint
 
+if TYPE_CHECKING:
+    from nanotui.simulation.simulator import Simulator
+
 # The open transcript is polled as well as watched, since hints get lost: quickly while it is alive.
 _LIVE_POLL_SECONDS = 0.02
 _IDLE_POLL_SECONDS = 0.25
@@ -47,6 +51,8 @@ class RecordedScreen(ReplayScreen):
         self.tail: Tail | None = None
         self.touched = asyncio.Event()
         self._first = address
+        # The latest simulation and how many events it is of, so that going back to it loses no edit.
+        self._simulation: tuple[Simulator, int] | None = None
 
     def on_mount(self) -> None:
         if self._first is not None:
@@ -58,8 +64,8 @@ class RecordedScreen(ReplayScreen):
 
     def open_session(self, address: Address, *, following: bool, event_id: str | None = None) -> Tail:
         earlier, tail = self.tail, Tail(Recording(address), following=following)
-        self.tail, tail.seeking = tail, event_id
-        self.rows = EventRows(tail.view, tail.recording.facts)
+        self.tail, tail.seeking, self._simulation = tail, event_id, None
+        self.rows = _rows_of(tail)
         self.run_worker(self._keep_up(tail), group="tail", exclusive=True)
         self.workers.cancel_group(self, "search")
         if earlier is not None:
@@ -72,7 +78,7 @@ class RecordedScreen(ReplayScreen):
             self.touched.clear()
             more = tail.advance()
             if self.rows.view is not tail.view:
-                self.rows = EventRows(tail.view, tail.recording.facts)
+                self.rows = _rows_of(tail)
             if not more or time.monotonic() > redraw_at:
                 if tail.publish():
                     self.redraw()
@@ -98,11 +104,7 @@ class RecordedScreen(ReplayScreen):
     def own_hints(self) -> list[Hint]:
         if self.view.playhead.following:
             return [self.hint("resume"), self.hint("simulate")]
-        return [
-            self.hint("resume", "resume_here", label="resume, from here"),
-            self.hint("follow"),
-            self.hint("simulate"),
-        ]
+        return [*map(self.hint, ("resume_here", "resume", "follow", "simulate"))]
 
     def action_resume(self) -> None:
         self._resume(None)
@@ -145,14 +147,19 @@ class RecordedScreen(ReplayScreen):
 
         if (tail := self.tail) is None:
             return
-        if len(tail.view.session) > 20_000:
-            tell(self.app, "Preparing the simulation, which holds this whole session in memory.")
-        try:
-            simulator = await in_thread(lambda: Simulator(tail.recording))
-        except (UsageError, OSError) as error:
-            tell(self.app, f"Cannot simulate: {error}", "error")
-        else:
-            self.app.push_screen(SimulationScreen(simulator, can_go_back=True))
+        length = len(tail.view.session)
+        if self._simulation is None or self._simulation[1] != length:
+            if length > 20_000:
+                tell(self.app, "Preparing the simulation, which holds this whole session in memory.")
+            try:
+                simulator = await in_thread(lambda: Simulator(tail.recording))
+            except (UsageError, OSError) as error:
+                tell(self.app, f"Cannot simulate: {error}", "error")
+                return
+            if tail is not self.tail:
+                return
+            self._simulation = simulator, length
+        self.app.push_screen(SimulationScreen(self._simulation[0], can_go_back=True))
 
     def skipped_files(self) -> dict[str, str]:
         return {}
@@ -189,3 +196,7 @@ class RecordedScreen(ReplayScreen):
         chosen = await self.app.push_screen_wait(Choice(title, sections, [*options, Option("", "Close")]))
         if chosen is not None and chosen < len(sessions):
             self.reopen(sessions[chosen])
+
+
+def _rows_of(tail: Tail) -> EventRows:
+    return EventRows(tail.view, tail.recording.facts, tail.recording.normalizer.wrapping)

@@ -14,6 +14,7 @@ from textual.widgets import Input
 
 from dialects.events import Origin
 from dialects.resuming import Facts
+from dialects.tools import Wrapping
 from nanotui.session.outline import NONE
 from nanotui.session.session import Session
 from nanotui.session.view import Filter, View
@@ -41,7 +42,7 @@ class ReplayScreen(PanedScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows = EventRows(View(Session(), following=True), Facts())
+        self.rows = EventRows(View(Session(), following=True), Facts(), Wrapping())
         self.tree_pane = RowList("tree", "Events", self._row_chosen, self._row_clicked_again)
         self.details_pane = TextPane("details")
         self.findings_pane = RowList("findings", "Findings", self._group_chosen, self._open_group)

@@ -63,13 +63,13 @@ class Resuming:
                 return plan
             answers = {warning.choice: _CHOICES[warning.choice] for warning in concerns if warning.choice in _CHOICES}
             options: dict[str | None, Option] = dict(sorted(answers.items(), key=lambda answer: answer[0] != "repair"))
-            if not any(warning.blocks for warning in concerns):
+            if not (blocked := any(warning.blocks for warning in concerns)):
                 go = Option("r", "Resume anyway" if concerns else "Make the copy and resume it")
                 options = options | {"go": go} if concerns else {"go": go}
             if plan.copy is None:
                 options["copy"] = Option("y", "Copy the command")
             options[None] = Option("", "Cancel")
-            title = "Resume a new copy" if plan.copy else "Before resuming"
+            title = "Cannot resume" if blocked else "Resume a new copy" if plan.copy else "Before resuming"
             chosen = await self._app.push_screen_wait(Choice(title, _plan_sections(plan), list(options.values())))
             answer = None if chosen is None else list(options)[chosen]
             if answer == "copy":
@@ -131,7 +131,7 @@ def _hand_over(plan: Plan, warnings: list[str]) -> Outcome:
 def _plan_sections(plan: Plan) -> list[Section]:
     sections = [
         Section(
-            "✗ Cannot resume" if warning.blocks else f"▲ {warning.code.replace('-', ' ').capitalize()}",
+            f"{'✗' if warning.blocks else '▲'} {warning.code.replace('-', ' ').capitalize()}",
             warning.message,
             role="error bold" if warning.blocks else "warning bold",
         )

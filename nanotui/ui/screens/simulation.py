@@ -17,6 +17,7 @@ from dialects.events import Origin
 from nanotui.errors import UsageError
 from nanotui.session.view import View
 from nanotui.simulation.faults import KINDS, Fault
+from nanotui.simulation.points import acts_on_lines
 from nanotui.simulation.simulator import Simulator
 from nanotui.simulation.tables import fault_from
 from nanotui.sources.store import stamp
@@ -24,13 +25,15 @@ from nanotui.ui.keys import bindings
 from nanotui.ui.outside import copy, tell
 from nanotui.ui.present import simulated
 from nanotui.ui.present.events import EventRows
-from nanotui.ui.present.spans import Row
+from nanotui.ui.present.spans import Row, Section
 from nanotui.ui.screens.dialogs import Choice, Option, Question, whole_number
 from nanotui.ui.screens.replay import ReplayScreen, notice
 from nanotui.ui.widgets.bars import Bar, Hint
 from nanotui.ui.widgets.lists import RowList
 
 _TABLE_POLL_SECONDS = 0.3
+_PROBABILITY = "Its probability, from 0 to 1."
+_POINTS = Section("", "At each event of a type, at those of one tool or, with record, at the transcript's own lines.")
 
 
 class SimulationScreen(ReplayScreen):
@@ -96,7 +99,8 @@ class SimulationScreen(ReplayScreen):
         here += [hint("cause", label="injection")] if self.rows.cause() is not None else []
         back = [hint("back")] if self._can_go_back else []
         table = hint("previous_pane", label="table")
-        return [hint("next_seed", "previous_seed"), *here, hint("compare"), *back, table, hint("save"), hint("copy")]
+        later = map(hint, ("add_fault", "save", "copy"))
+        return [hint("next_seed", "previous_seed"), *here, hint("compare"), *back, table, *later]
 
     def leave(self) -> None:
         if self.rows is not self._faulted:
@@ -172,8 +176,8 @@ class SimulationScreen(ReplayScreen):
 
     @work
     async def action_add_fault(self) -> None:
-        ask, points = self.app.push_screen_wait, self.simulator.points
-        if (point := await ask(Choice("Add a fault: where?", [], [Option("", point) for point in points]))) is None:
+        ask, points = self.app.push_screen_wait, sorted(self.simulator.points, key=acts_on_lines)
+        if (point := await ask(Choice("Add a fault: where?", [_POINTS], [Option("", p) for p in points]))) is None:
             return
         if (kind := await ask(Choice("Add a fault: which kind?", [], [Option("", kind) for kind in KINDS]))) is None:
             return
@@ -196,7 +200,7 @@ class SimulationScreen(ReplayScreen):
             view.extend([finding for finding in findings if finding.event_id is None])
             view.set_findings(findings)
             view.playhead.go_to_event(first.event.offset if first and first.event else difference)
-            self.rows = EventRows(view, faulted.facts)
+            self.rows = EventRows(view, faulted.facts, faulted.wrapping)
         self.redraw()
 
     @work
@@ -222,9 +226,6 @@ class SimulationScreen(ReplayScreen):
             tell(self.app, str(error), "error")
         else:
             copy(self.app, command, command)
-
-
-_PROBABILITY = "Its probability, from 0 to 1."
 
 
 def _probability(typed: str) -> float:

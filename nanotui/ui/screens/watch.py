@@ -83,11 +83,15 @@ class WatchScreen(RecordedScreen):
 
     def _show_list(self) -> None:
         roster, catalog, shown = self.roster, self.catalog, self.roster.shown
-        compact = self.has_class("-narrow") or self.list_pane.size.width > 70
+        size = self.list_pane.size
+        if self.has_class("-narrow") or size.width > 70:
+            height = 1
+        else:
+            height = 3 if roster.query or len(shown) * 3 <= size.height else 2
 
         def lines_of(index: int) -> list[Row]:
             hit = roster.hit(shown[index])
-            return listing_lines(shown[index], hit.snippet if hit else None, compact=compact)
+            return listing_lines(shown[index], hit.snippet if hit else None, height=height)
 
         if self._complaint:
             empty = [self._complaint]
@@ -95,9 +99,7 @@ class WatchScreen(RecordedScreen):
             empty = ["Searching…" if catalog.search_progress else "No session matches."]
         else:
             empty = ["No sessions yet." if catalog.scanned else "Looking…"]
-        self.list_pane.show(
-            len(shown), lines_of, roster.index or 0, item_height=1 if compact else 3, empty=notice(empty)
-        )
+        self.list_pane.show(len(shown), lines_of, roster.index or 0, item_height=height, empty=notice(empty))
         parts = [f"Sessions {len(shown):,}", tally(shown), roster.query and f"/{roster.query}"]
         if progress := catalog.search_progress or catalog.progress:
             parts.insert(1, f"reading {progress[0] / max(progress[1], 1):.0%}")
@@ -133,7 +135,8 @@ class WatchScreen(RecordedScreen):
         if self.pane is not self.list_pane:
             hints = super().hints()
             if self.pane is self.tree_pane and len(self.catalog.listings) > 1 and hints[0].action != "back":
-                hints.insert(0, hint("back", label="sessions"))
+                unseen = self.roster.has_failures and not self.roster.chosen and self.view.playhead.following
+                hints[:0] = [hint("back", label="sessions"), *([hint("sort")] if unseen else [])]
             return hints
         current = self.roster.current
         failed = current is not None and current.verdict.status == "failed"
