@@ -21,6 +21,8 @@ def normalizers() -> Iterator[Normalizer]:
 
 def normalizer_for(harness: str) -> Normalizer:
     wanted = harness.lower()
+    if wanted in _built_in():
+        return _built_in()[wanted]
     for normalizer in normalizers():
         if normalizer.harness.lower() == wanted:
             return normalizer

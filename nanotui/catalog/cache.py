@@ -8,6 +8,7 @@ import site
 import sqlite3
 import zlib
 from dataclasses import fields
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,9 @@ _FACTS = [field.name for field in fields(Facts) if field.name != "path"]
 _ENDING = [field.name for field in fields(Ending)]
 _ending_values = attrgetter(*_ENDING)
 
+# A path and a manner, to the encoded summary and its checksum.
+Rows = dict[tuple[bytes, str], tuple[bytes, int]]
+
 
 class SummaryCache:
     """`manner` is whatever else than its bytes decided how a file was read."""
@@ -34,38 +38,46 @@ class SummaryCache:
         # A newly installed plugin may know a file that nothing knew before.
         installed = [stamp(folder) for folder in site.getsitepackages()]
         self._database = Database("list", _SCHEMA, (installed, _FACTS, _ENDING))
-        self._unsaved: dict[tuple[bytes, str], FileSummary] = {}
+        self.unsaved: Rows = {}
         self._pruned = False
 
+    def has(self, path: str, manner: str) -> bool:
+        return (os.fsencode(path), manner) in self._rows
+
     def get(self, path: str, manner: str) -> FileSummary | None:
+        key = os.fsencode(path), manner
+        data, checksum = self.unsaved.get(key) or self._rows.get(key) or (b"", None)
         try:
-            query = "SELECT data, checksum FROM files WHERE path = ? AND manner = ?"
-            row = self._database.connection.execute(query, (os.fsencode(path), manner)).fetchone()
-            return _decoded(Path(path), row[0]) if row and zlib.crc32(row[0]) == row[1] else None
-        except sqlite3.Error as error:
-            self._database.recover(error)
+            return _decoded(Path(path), data) if zlib.crc32(data) == checksum else None
         except (NormalizerDialectError, TypeError):
-            pass
-        return None
+            return None
 
     def put(self, path: str, manner: str, file: FileSummary) -> None:
-        self._unsaved[os.fsencode(path), manner] = file
+        data = _encoded(file)
+        self.unsaved[os.fsencode(path), manner] = data, zlib.crc32(data)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        """One query for all costs a tenth of one for each."""
+        try:
+            return {row[:2]: row[2:] for row in self._database.connection.execute("SELECT * FROM files")}
+        except sqlite3.Error as error:
+            self._database.recover(error)
+            return {}
 
     def save(self) -> None:
-        if not self._unsaved:
+        if not self.unsaved:
             return
-        encoded = [(key, _encoded(file)) for key, file in self._unsaved.items()]
         try:
             with self._database.connection as connection:
                 if not self._pruned:
-                    paths = connection.execute("SELECT path FROM files").fetchall()
-                    gone = [(path,) for (path,) in paths if not os.path.exists(path)]
+                    gone = [(path,) for path, _ in self._rows if not os.path.exists(path)]
                     connection.executemany("DELETE FROM files WHERE path = ?", gone)
-                rows = [(*key, data, zlib.crc32(data)) for key, data in encoded]
+                rows = [key + row for key, row in self.unsaved.items()]
                 connection.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
         except (sqlite3.Error, TypeError, ValueError) as error:
             self._database.recover(error)
-        self._unsaved, self._pruned = {}, True
+        self.unsaved, self._pruned = {}, True
 
     def close(self) -> None:
         self._database.close()

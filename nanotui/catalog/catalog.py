@@ -74,9 +74,12 @@ class Catalog:
         return probe.life(summary.address.normalizer, summary.facts, self.grew_at.get(summary.identity))
 
     def scan(self) -> Iterator[tuple[int, int]]:
-        """Bring the catalog up to date, newest file first. Yields the files done and their total as it goes."""
+        """Bring the catalog up to date. Yields the files done and their total as it goes."""
         self.look()
         try:
+            for path in self._summarizer.read_ahead(dict(self._queue)):
+                yield self._done, self._done + len(self._queue)
+                self._begin(path, self._queue.pop(path))
             while progress := self.progress:
                 yield progress
                 self.step()

@@ -54,6 +54,11 @@ class _Manifest:
     seal: int = 0
     segments: list[tuple[int, Checkpoint | None, list[str]]] = field(default_factory=list)
 
+    def is_of(self, summary: Summary) -> bool:
+        if summary.digest is not None:
+            return self.digest == summary.digest
+        return bool(self.segments) and all(stamp(path) == seen for path, seen in self.stamps.items())
+
 
 class TextIndex:
     """Its methods raise `sqlite3.Error`: see `Database.recover`.
@@ -63,14 +68,6 @@ class TextIndex:
 
     def __init__(self) -> None:
         self.database = Database("search", _SCHEMA)
-
-    def is_current(self, summary: Summary) -> bool:
-        manifest = self._manifest(_name(summary))
-        if summary.digest is not None:
-            current = manifest.digest == summary.digest
-        else:
-            current = all(stamp(path) == seen for path, seen in manifest.stamps.items())
-        return current and bool(manifest.segments)
 
     def update(self, summary: Summary) -> Iterator[None]:
         """Yields after each short step. Raises `Replaced` or `OSError` too."""
@@ -90,12 +87,21 @@ class TextIndex:
             if self._commit(name, manifest):
                 return
 
-    def find(self, summary: Summary, phrases: list[str]) -> Passage | None:
-        """Where the last of `phrases` first appears, if they all do."""
+    def find(
+        self, summaries: dict[int, Summary], phrases: list[str], *, just_read: bool = False
+    ) -> dict[int, Passage | None]:
+        """For each session, where the last of `phrases` first appears, if they all do.
+
+        Those that have changed since they were read are left out, unless they were `just_read`.
+        """
         with self.database.connection as connection:
             # Another instance may replace the segments at any moment.
             connection.execute("BEGIN")
-            return self._find([segment[0] for segment in self._manifest(_name(summary)).segments], phrases)
+            return {
+                key: self._find([segment[0] for segment in manifest.segments], phrases)
+                for key, summary in summaries.items()
+                if (manifest := self._manifest(_name(summary))).is_of(summary) or just_read
+            }
 
     def _find(self, segments: list[int], phrases: list[str]) -> Passage | None:
         connection, missing, place = self.database.connection, phrases, (0, "")

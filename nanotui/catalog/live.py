@@ -23,7 +23,7 @@ from nanotui.catalog.watching import Watcher, targets_of
 T = TypeVar("T")
 
 _SLICE_SECONDS = 0.003
-_FIRST_ROWS = 40
+_FIRST_ROWS = 25
 _TICK_SECONDS = 1.0
 # How long the sweep goes on at its quick pace after it has found a change that no hint told of.
 _POLLING_SECONDS = 300.0
@@ -76,12 +76,14 @@ class LiveCatalog:
         self._polling_until = 0.0
         self._ticks, self._updates = _Pace(_TICK_SECONDS, 0.02), _Pace(0.05, 0.2)
         self._sweeps, self._probes = _Pace(10, 0.001), _Pace(15, 0.001)
+        # Begun at once, so that the disk is read while the screen is still being set up.
+        self._first_rows = self._reader.submit(self._read_first_rows)
 
     async def run(self, notify: Callable[[], None], touched: Callable[[set[str]], None]) -> None:
         """Runs until cancelled. `notify` tells of a new snapshot, and `touched` of paths that may have changed."""
         self._notify, self._touched = notify, touched
         try:
-            await self._do(self._read_first_rows)
+            await asyncio.wrap_future(self._first_rows)
             await self._publish()
             # The first rows are painted before the watch begins, which can take a moment.
             await asyncio.sleep(0.02)

@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 from dialects import Normalizer
-from nanotui.catalog.catalog import scanned
 from nanotui.errors import UsageError
 from nanotui.sources.recognition import Address, NotATranscript, recognize
 
@@ -30,6 +29,7 @@ def session_in_file(path: Path, forced: Normalizer | None = None) -> Address:
 
 def session_by_id(wanted: str, roots: list[Path], forced: Normalizer | None = None) -> Address:
     """`wanted` is a whole id or a unique prefix, in any letter case."""
+    from nanotui.catalog.catalog import scanned
 
     def fits(session_id: str) -> bool:
         forms = session_id, _TAG.sub("", session_id)

@@ -13,7 +13,8 @@ from pathlib import Path
 from dialects import Normalizer, NormalizerDialectError
 from dialects.contract import SHAPE_ERRORS
 from dialects.store import Source
-from nanotui.catalog.cache import SummaryCache
+from nanotui.catalog.cache import Rows, SummaryCache
+from nanotui.catalog.forked import in_forks
 from nanotui.catalog.skim import Skim
 from nanotui.catalog.summary import FileSummary, Summary
 from nanotui.session.verdict import Ending
@@ -57,13 +58,33 @@ class Summarizer:
 
     def begin(self, path: str, own: tuple[int, int, int], earlier: FileSummary | None) -> Reading:
         reading = Reading(path, own)
-        manner = f"{self._forced.harness if self._forced else ''} {path in self._roots}"
+        manner = self._manner(path)
         earlier = earlier or self.cache.get(path, manner) or FileSummary({}, [])
         if earlier.holds(path, own):
             reading.file, reading.steps = earlier, iter(())
         else:
             reading.steps = self._read(reading, earlier, manner)
         return reading
+
+    def read_ahead(self, files: dict[str, tuple[int, int, int]]) -> Iterator[str]:
+        """Have the other cores put new files into the cache. Yields each one that is there."""
+
+        def rows_of(path: str) -> tuple[str, Rows]:
+            self.cache.unsaved = {}
+            for _ in self.begin(path, files[path], None).steps:
+                pass
+            return path, self.cache.unsaved
+
+        if self._wanted is None:
+            new = [path for path in files if not self.cache.has(path, self._manner(path))]
+            # A connection must not cross a fork.
+            self.cache.close()
+            for path, rows in in_forks(rows_of, new):
+                self.cache.unsaved |= rows
+                yield path
+
+    def _manner(self, path: str) -> str:
+        return f"{self._forced.harness if self._forced else ''} {path in self._roots}"
 
     def forget(self, path: str) -> None:
         self._followed.pop(path, None)

@@ -6,6 +6,7 @@ import sqlite3
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from dialects.events import Json
 from nanotui.catalog.index import Passage, TextIndex
@@ -15,6 +16,7 @@ from nanotui.errors import UsageError
 from nanotui.sources.chunks import Replaced
 from nanotui.text import one_line
 
+_BATCH = 20
 _BEFORE = 30
 _SNIPPET_SIZE = 140
 
@@ -61,29 +63,29 @@ class Search:
                     raise UsageError(f"there is no place for the search index: {error}") from error
 
     def _search(self, admitted: dict[int, Listing]) -> Iterator[None]:
-        unread = {}
-        for place, listing in admitted.items():
-            if self._index.is_current(listing.summary):
-                self._match(place, listing)
-            else:
-                unread[place] = listing
+        waiting, unread = iter(admitted), []
+        while batch := {place: admitted[place].summary for place in islice(waiting, _BATCH)}:
+            found = self._index.find(batch, self._query.phrases)
+            self._note(found)
+            unread += [place for place in batch if place not in found]
             yield
-        for done, (place, listing) in enumerate(unread.items()):
-            self.progress = done, len(unread)
+        for done, place in enumerate(unread):
+            self.progress, summary = (done, len(unread)), admitted[place].summary
             try:
-                yield from self._index.update(listing.summary)
+                yield from self._index.update(summary)
             except (OSError, Replaced):
                 continue  # It is gone or rewritten, and the list is about to say so.
-            self._match(place, listing)
+            self._note(self._index.find({place: summary}, self._query.phrases, just_read=True))
         self.progress = None
         self._index.prune([listing.summary for listing in self._listings])
 
-    def _match(self, place: int, listing: Listing) -> None:
-        phrases = self._query.phrases
-        if passage := self._index.find(listing.summary, phrases):
-            self._found[place] = Hit(listing, snippet_of(passage), passage.event_id)
-        elif _names_hold(listing.summary, phrases):
-            self._found[place] = Hit(listing, listing.summary.title and one_line(listing.summary.title), None)
+    def _note(self, found: dict[int, Passage | None]) -> None:
+        for place, passage in found.items():
+            listing = self._listings[place]
+            if passage is not None:
+                self._found[place] = Hit(listing, snippet_of(passage), passage.event_id)
+            elif _names_hold(listing.summary, self._query.phrases):
+                self._found[place] = Hit(listing, listing.summary.title and one_line(listing.summary.title), None)
 
 
 def _names_hold(summary: Summary, phrases: list[str]) -> bool:

@@ -8,7 +8,6 @@ from collections import Counter
 
 from dialects import NormalizerDialectError
 from dialects.events import Json
-from nanotui.catalog.catalog import scanned
 from nanotui.catalog.lookup import sessions_in_file
 from nanotui.cli.output import print_json, say, say_tinted, warn
 from nanotui.cli.resume import worded
@@ -54,6 +53,8 @@ def _addresses(args: Namespace) -> list[Address]:
         return sessions_in_file(path, forced_dialect(args))
     if not os.path.isdir(path):
         return [address_of(args)]
+    from nanotui.catalog.catalog import scanned
+
     catalog = scanned([path], forced_dialect(args))
     for skipped, reason in catalog.skipped.items():
         warn(f"skipped {skipped}: {reason}")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import time
+from pathlib import Path
 
 from dialects import Facts, Normalizer
 from dialects.contract import SHAPE_ERRORS
+from dialects.events import Json
 from dialects.resuming import HeldLock
 from nanotui.runs.casualties import live_sessions
 from nanotui.session.verdict import Life
@@ -18,12 +20,31 @@ GROWTH_SECONDS = 60.0
 _GROWTH_SECONDS_WHEN_GONE = 3.0
 
 
+class _StillStore(FileStore):
+    """Thousands of sessions ask for the same few notes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._children: dict[Path, list[Path]] = {}
+        self._documents: dict[Path, Json | None] = {}
+
+    def children(self, folder: Path) -> list[Path]:
+        if folder not in self._children:
+            self._children[folder] = super().children(folder)
+        return self._children[folder]
+
+    def document(self, path: Path) -> Json | None:
+        if path not in self._documents:
+            self._documents[path] = super().document(path)
+        return self._documents[path]
+
+
 class LifeProbe:
     """One look at the system, for any number of sessions. Make a new one to look again."""
 
     def __init__(self) -> None:
         self._processes = Processes()
-        self._store = FileStore()
+        self._store = _StillStore()
         self._resumed = live_sessions()
 
     def life(self, normalizer: Normalizer, facts: Facts, grew_at: float | None = None) -> Life | None:

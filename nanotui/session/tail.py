@@ -8,7 +8,10 @@ from nanotui.session.findings import Finding
 from nanotui.session.recording import Recording
 from nanotui.session.view import View
 
-_SLICE_RECORDS = 150
+_SLICE_RECORDS = 20
+_SLICE_SECONDS = 0.003
+# Gathering findings costs more as they add up, so while loading it gets only this share of the time.
+_FINDINGS_SHARE = 0.01
 _PROBE_SECONDS = 1.0
 
 
@@ -21,7 +24,7 @@ class Tail:
         # An event's id, to go to as soon as it has been read.
         self.seeking: str | None = None
         self._seeking_ending = False
-        self._probed_at = 0.0
+        self._probed_at = self._findings_due = 0.0
         self._published: object = None
         self._begin(following=following)
 
@@ -34,7 +37,9 @@ class Tail:
     def advance(self) -> bool:
         """Read for a few milliseconds. True if there may be more to read at once."""
         playhead, transcript = self.view.playhead, self.recording.transcript
-        more = self.recording.advance(_SLICE_RECORDS)
+        deadline = time.monotonic() + _SLICE_SECONDS
+        while (more := self.recording.advance(_SLICE_RECORDS)) and time.monotonic() < deadline:
+            pass
         session = self.recording.session
         if session is not self.view.session:
             if not playhead.following and playhead.offset is not None:
@@ -60,7 +65,9 @@ class Tail:
             return False
         earlier, self._published = (self._published, self.verdict), published
         self.verdict = recording.verdict()
-        new_findings = self._update_findings()
+        new_findings = (recording.loaded or now > self._findings_due) and self._update_findings()
+        if new_findings:
+            self._findings_due = now + (time.monotonic() - now) / _FINDINGS_SHARE
         self.view.playhead.settle()
         self._seek()
         same_content = isinstance(earlier[0], tuple) and earlier[0][:-1] == published[:-1]

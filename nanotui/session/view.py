@@ -26,6 +26,7 @@ class View:
         self.findings_at: dict[int, list[Finding]] = {}
         # Sorted nodes, for jumping among them.
         self.faults: list[int] = []
+        self.errors: list[int] = []
         self.matches: list[int] = []
         self.query = ""
         self._group_of: dict[Finding, int] = {}
@@ -47,6 +48,7 @@ class View:
             if (node := self.node_of(finding)) != NONE:
                 self.findings_at.setdefault(node, []).append(finding)
         self.faults = sorted({*self.findings_at, *other_faults} - {NONE})
+        self.errors = sorted(self.node_of(finding) for finding in findings if finding.severity == "error")
         if self.filter == "faults":
             self.set_filter("faults")
 

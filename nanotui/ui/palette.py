@@ -60,9 +60,13 @@ class Palette:
                 ("error", "error"),
             )
         }
+        tint = ground.blend(Color.parse(colours["primary"]), 0.24)
         self._styles = named | {
             "muted": Style(color=text.blend(ground, 0.36).rich_color),
             "faint": Style(color=text.blend(ground, 0.68).rich_color),
+            "frame": Style(color=text.blend(ground, 0.78).rich_color),
+            "cursor": Style(reverse=True) if no_colour else Style(bgcolor=tint.rich_color),
+            "idle-cursor": Style(bold=True) if no_colour else Style(bgcolor=ground.blend(text, 0.09).rich_color),
             "bold": Style(bold=True),
             "italic": Style(italic=True),
             "strike": Style(strike=True),
@@ -70,10 +74,7 @@ class Palette:
             # It keeps its colour in a faded row.
             "lit": Style(),
         }
-        self.faded = Style(color=text.blend(ground, 0.55).rich_color, bold=False, dim=no_colour)
-        tint = Color.parse(colours["primary"])
-        self.cursor = Style(reverse=True) if no_colour else Style(bgcolor=ground.blend(tint, 0.24).rich_color)
-        self.idle_cursor = Style(bold=True) if no_colour else Style(bgcolor=ground.blend(text, 0.09).rich_color)
+        self._faded = Style(color=text.blend(ground, 0.55).rich_color, bold=False)
 
     def style(self, role: str) -> Style:
         if role not in self._styles:
@@ -85,13 +86,14 @@ class Palette:
         head, tail = _clean(row.head), _clean(row.tail)
         tail = _fit(tail, max(width - min(_width(head), width // 2), 0))
         head = _fit(head, width - _width(tail))
-        gap = [(" " * (width - _width(head) - _width(tail)), "")]
+        gap = [(row.fill[0] * (width - _width(head) - _width(tail)), row.fill[1])]
         spans = head + gap + tail if row.justified else head + tail + gap
+        base += self.style(row.ground)
         segments = []
         for text, role in spans:
             # Reversed, each shade of text would be another background.
             style = base + (self.style(role).without_color if base.reverse else self.style(role))
-            segments.append(Segment(text, style + self.faded if row.faded and "lit" not in role else style))
+            segments.append(Segment(text, style + self._faded if row.faded and "lit" not in role else style))
         return Strip(segments, width)
 
 
@@ -118,7 +120,7 @@ def _fit(spans: list[Span], width: int) -> list[Span]:
     fitted = []
     for text, role in spans if width > 0 else ():
         if cell_len(text) >= width:
-            fitted.append((set_cell_size(text, width - 1) + "…", role))
+            fitted.append((set_cell_size(text[: width * 2], width - 1) + "…", role))
             break
         fitted.append((text, role))
         width -= cell_len(text)

@@ -15,20 +15,20 @@ def _beside_the_floor(bench, name, limit, sessions, ours, theirs, environment):
 
 def check(bench):
     one = bench.workload("ONE")
-    ours, theirs = ["check", bench.transcript("ONE")], ["--list"]
+    ours, theirs = ["check", bench.transcript("ONE")], ["--json"]
     yield _beside_the_floor(bench, "check on ONE, no cache", 3, one, ours, theirs, lambda: bench.environment(one))
 
 
 def listing(bench):
     many = bench.workload("MANY")
     assert run([*NANOTUI, "list"], bench.environment(many)).output.count(b"\tdone\t") == 2000
-    ours, theirs = ["list"], ["--list", "--all"]
+    ours, theirs = ["list"], ["--json", "--all"]
     yield _beside_the_floor(bench, "list on MANY, no cache", 1, many, ours, theirs, lambda: bench.environment(many))
 
 
 def search(bench):
     many = bench.workload("MANY")
-    warm, ours, theirs = bench.environment(many), ["list", "--search", _NEEDLE], ["--list", _NEEDLE]
+    warm, ours, theirs = bench.environment(many), ["list", "--search", _NEEDLE], ["--json", _NEEDLE]
     first = run([*NANOTUI, *ours], warm)
     assert first.output.count(b"\n") == 1
     yield Figure("The first search of MANY", first.seconds / run([*FLOOR, many], warm).seconds, "× the floor")

@@ -104,6 +104,15 @@ def test_instances_that_start_together_agree(nanotui, home):
     assert {(done.returncode, done.stdout.count("\n"), done.stderr) for done in runs} == {(0, 30, "")}
 
 
+def test_files_that_are_shared_among_the_cores_are_all_listed_and_remembered(nanotui, home):
+    for number in range(300):
+        claude = Claude(f"s{number}").prompt("Go")
+        (claude.model_error() if number % 3 else claude.reply("Done")).write(home)
+    expected = {f"s{number}": "failed" if number % 3 else "done" for number in range(300)}
+
+    assert statuses(nanotui) == statuses(nanotui) == expected
+
+
 def test_bad_files_hide_no_session(nanotui, home):
     folder = Claude("good").prompt("Go").reply("Done").write(home).parent
     (folder / "noise.jsonl").write_bytes(random.Random(1).randbytes(9000))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from dialects.contract import Capabilities, Claim, Normalizer, Reader
@@ -66,7 +68,7 @@ class ClaudeCode(Normalizer):
     def signs_of_life(self, facts: Facts, store: Store) -> Iterator[ProcessRecord]:
         if facts.path is None or facts.stream:
             return
-        for path in store.children(facts.path.parent.parent.parent / "sessions"):
+        for path in store.children(_notes_folder(os.path.dirname(facts.path))):
             note = store.document(path) if path.suffix == ".json" else None
             if note and note.get("sessionId") == facts.session_id and (pid := integer(note.get("pid"))):
                 started, ticks, state = integer(note.get("startedAt")), str(note.get("procStart")), note.get("status")
@@ -99,6 +101,11 @@ class ClaudeCode(Normalizer):
         path = cut.source.path.with_name(f"{cut.new_id}.jsonl")
         facts = replace(cut.facts, session_id=cut.new_id, path=path)
         return Fork(facts, path.parent, [NewFile(path, [json_lines(records)])], cut.records[-1][0])
+
+
+@cache
+def _notes_folder(project_folder: str) -> Path:
+    return Path(project_folder).parent.parent / "sessions"
 
 
 def _is_old(facts: Facts) -> bool:

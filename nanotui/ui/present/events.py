@@ -27,6 +27,7 @@ from nanotui.text import as_text, duration, one_line, plural, quantity
 from nanotui.ui.present.spans import SEVERITY_LOOKS, Row, Section, Span
 
 _MAX_INDENT = 8
+_ROWS_KEPT = 2000
 _TAGS = re.compile(r"</?(?:command|local-command|bash)-[a-z]+>")
 _NOTICES: dict[str | None, tuple[str, str]] = {
     INTERRUPTED: ("■ interrupted  ", "warning"),
@@ -40,18 +41,23 @@ class EventRows:
         self.view = view
         self.facts = facts
         self.wrapping = wrapping
+        self._worded: dict[int, Row] = {}
+        self._revisions = 0
 
     def row(self, index: int) -> Row:
         outline, playhead = self.view.outline, self.view.playhead
+        # While a session loads, rows can fold away between one redraw and the next.
+        if index >= len(outline.rows):
+            return Row([])
         node = outline.rows[index]
         offset = outline.offset(node)
         if offset is None:
             row = self.aside_row(outline.aside(node))
         elif outline.is_closed_branch(node) and not outline.filtered:
-            first = self._event_row(node, self.view.session[offset]).head[-1][0]
+            first = self._own_row(node, offset).head[-1][0]
             row = Row([(f"↶ taken back, {plural(outline.branches[node], 'row')}: ", "muted"), (first, "muted italic")])
         else:
-            row = self._event_row(node, self.view.session[offset])
+            row = self._own_row(node, offset)
             if outline.is_abandoned(node):
                 row.head.insert(0, ("↶ ", "muted"))
         closed = node in outline.folded or outline.is_closed_branch(node)
@@ -75,8 +81,10 @@ class EventRows:
 
     def mark(self, node: int) -> Span:
         """The gutter's sign of the gravest finding at a row."""
-        severities = {finding.severity for finding in self.view.findings_at.get(node, ())}
-        return next((look for severity, look in SEVERITY_LOOKS.items() if severity in severities), (" ", ""))
+        if not (findings := self.view.findings_at.get(node)):
+            return " ", ""
+        severities = {finding.severity for finding in findings}
+        return next(look for severity, look in SEVERITY_LOOKS.items() if severity in severities)
 
     def remarks(self, node: int) -> list[Span]:
         """Findings that the row's own words do not show."""
@@ -102,6 +110,17 @@ class EventRows:
 
     def finding_mark(self, group: Group) -> Span:
         return SEVERITY_LOOKS[group.severity]
+
+    def _own_row(self, node: int, offset: int) -> Row:
+        """Kept once it is final, since wording a row means loading its payload."""
+        session = self.view.session
+        if self._revisions != session.revision_count or len(self._worded) > _ROWS_KEPT:
+            self._revisions, self._worded = session.revision_count, {}
+        row = self._worded.get(node) or self._event_row(node, session[offset])
+        unanswered = session.kinds[offset] == "tool-call" and session.result_of(offset) is None
+        if not unanswered and node not in self.view.outline.turns[-1:]:
+            self._worded[node] = row
+        return Row([*row.head], [*row.tail], row.justified)
 
     def _event_row(self, node: int, event: Event) -> Row:
         if self.view.session.kinds[self.view.outline.positions[node]] == "turn-start":

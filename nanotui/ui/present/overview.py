@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import PurePath
 
 from dialects.events import ToolCall
@@ -42,29 +44,28 @@ def _strip(view: View, width: int, mark: Callable[[int], Span]) -> list[Span]:
     here = _cell_of(view.playhead.node, total, width)
     # Ticks on every cell would say nothing.
     turns = outline.turns if len(outline.turns) * 2 <= width else ()
-    spans = []
+    spans, edges = [], [_first_node(edge, total, width) for edge in range(width + 1)]
     for cell in range(width):
-        first, end = (_first_node(edge, total, width) for edge in (cell, cell + 1))
+        first, end = edges[cell], edges[cell + 1]
         role = "prompt" if cell < here else "faint"
         if cell == here:
             spans.append(("◉", "bold"))
-        elif faults := _within(view.faults, first, end, limit=20):
-            looks = [mark(node) for node in faults]
-            spans.append(next((look for look in looks if "error" in look[1]), looks[0]))
+        elif fault := _fault_within(view, first, end):
+            spans.append(mark(fault[0]))
         elif _within(compactions, first, end):
             spans.append(("≡", "accent"))
         elif _within(turns, first, end):
             spans.append(("╋" if cell < here else "┼", role))
         else:
             spans.append(("━" if cell < here else "─", role))
-    return spans
+    return [("".join(glyph for glyph, _ in run), role) for role, run in groupby(spans, itemgetter(1))]
 
 
 def node_at_cell(view: View, x: int, bar_width: int) -> int:
     """What a click on the timeline means: the fault or turn that is drawn there, or else the nearest step."""
     total, width, cell = len(view.outline), _strip_width(view, bar_width), max(x - 1, 0)
     first, end = (_first_node(edge, total, width) for edge in (cell, cell + 1))
-    drawn = _within(view.faults, first, end) or _within(view.outline.turns, first, end)
+    drawn = _fault_within(view, first, end) or _within(view.outline.turns, first, end)
     return drawn[0] if drawn else min(first, total - 1)
 
 
@@ -76,9 +77,14 @@ def _first_node(cell: int, total: int, width: int) -> int:
     return -(-cell * max(total - 1, 1) // max(width - 1, 1))
 
 
-def _within(nodes: Sequence[int], first: int, end: int, limit: int = 1) -> Sequence[int]:
-    start = bisect_left(nodes, first)
-    return nodes[start : min(bisect_left(nodes, end), start + limit)]
+def _fault_within(view: View, first: int, end: int) -> Sequence[int]:
+    return _within(view.errors, first, end) or _within(view.faults, first, end)
+
+
+def _within(nodes: Sequence[int], first: int, end: int) -> Sequence[int]:
+    """The first of the sorted `nodes` in that range, or none."""
+    start = bisect_left(nodes, first) if nodes else 0
+    return nodes[start : start + 1] if start < len(nodes) and nodes[start] < end else ()
 
 
 def state_rows(view: View, *, compact: bool) -> list[Row]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,12 +21,21 @@ SEVERITY_LOOKS: dict[str, Span] = {"error": ("✗", "error bold"), "warning": ("
 
 @dataclass(slots=True)
 class Row:
-    """One line. `head` is cut to leave room for `tail`, which follows it or, if `justified`, ends the line."""
+    """One line. `head` is cut to leave room for `tail`, which follows it or, if `justified`, ends the line.
+
+    `ground` is the role of the whole line, and `fill` takes up what is left of it.
+    """
 
     head: list[Span]
     tail: list[Span] = field(default_factory=list)
     justified: bool = False
     faded: bool = False
+    ground: str = ""
+    fill: Span = (" ", "")
+
+    @property
+    def key(self) -> Hashable:
+        return tuple(self.head), tuple(self.tail), self.justified, self.faded, self.ground, self.fill
 
 
 @dataclass(frozen=True, slots=True)

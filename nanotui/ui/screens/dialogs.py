@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 # A dialog's border, margins and footer.
 _FRAME_ROWS = 5
+_OPTIONS_SHOWN = 10
 
 
 class Option(NamedTuple):
@@ -78,22 +79,22 @@ class Choice(Dialog[int]):
             yield KeyBar()
 
     def on_mount(self) -> None:
-        self._list.styles.height = min(len(self._options), 10)
+        self._list.styles.height = min(len(self._options), _OPTIONS_SHOWN)
         self._list.show(len(self._options), self._lines, 0)
-        self.watch(self.query_one(TextPane), "show_vertical_scrollbar", self._show_keys)
+        self.screen_layout_refresh_signal.subscribe(self, lambda _: self._show_keys())
 
     def on_resize(self) -> None:
-        self.query_one(TextPane).styles.max_height = max(
-            self.size.height - min(len(self._options), 10) - _FRAME_ROWS, 1
-        )
+        room = self.size.height - min(len(self._options), _OPTIONS_SHOWN) - _FRAME_ROWS
+        self.query_one(TextPane).styles.max_height = max(room, 1)
 
-    def _show_keys(self, overflows: bool) -> None:
+    def _show_keys(self) -> None:
         hints = [Hint("enter", "choose", "choose"), Hint("esc", "close", "cancel")]
-        self.query_one(KeyBar).offer(hints, [Hint("space", "read on", "read_on")] if overflows else [])
+        more = [Hint("space", "read on", "read_on")] if self.query_one(TextPane).overflows else []
+        self.query_one(KeyBar).offer(hints, more)
 
     def action_read_on(self) -> None:
         about = self.query_one(TextPane)
-        (about.action_first if about.is_vertical_scroll_end else about.action_page_down)()
+        (about.action_first if about.top + about.size.height >= about.length else about.action_page_down)()
 
     def _lines(self, index: int) -> list[Row]:
         key, label = self._options[index]
@@ -144,8 +145,7 @@ class Page(Dialog[None]):
 
     def compose(self) -> ComposeResult:
         pane = TextPane("page")
-        pane.set_title(self._title)
-        pane.show(self._sections)
+        pane.show(self._sections, title=self._title)
         yield pane
         yield KeyBar()
 

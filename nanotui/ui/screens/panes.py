@@ -11,11 +11,16 @@ from textual.widgets import Input
 from nanotui.ui.keys import ACTIONS, key_labels
 from nanotui.ui.widgets.bars import Bar, Hint, KeyBar
 
+_MEDIUM, _WIDE = 100, 150
+_SWITCHES = {"-zoomed", "-alone"}
+
 
 class PanedScreen(Screen[None]):
-    """The style sheet lays panes out by the width class, and by `on-<id>` for the pane that is current."""
+    """The style sheet lays panes out by the width class, and by `on-<id>` for the pane that is current.
 
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (150, "-wide")]
+    A change of class styles every widget again, so the first ones are set before there are any.
+    """
+
     AUTO_FOCUS = ""
 
     def __init__(self) -> None:
@@ -26,6 +31,8 @@ class PanedScreen(Screen[None]):
         self.pane: Widget = self.header
 
     def compose(self) -> ComposeResult:
+        self.pane = self.first_pane()
+        self._set_classes()
         yield self.header
         with Container(id="body"):
             yield from self.compose_panes()
@@ -34,6 +41,21 @@ class PanedScreen(Screen[None]):
 
     def compose_panes(self) -> ComposeResult:
         raise NotImplementedError
+
+    def first_pane(self) -> Widget:
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self.go_to_pane(self.pane)
+
+    def on_resize(self) -> None:
+        self._set_classes()
+
+    def _set_classes(self) -> None:
+        width = self.app.size.width
+        layout = "-wide" if width >= _WIDE else "-medium" if width >= _MEDIUM else "-narrow"
+        if (wanted := {layout, f"on-{self.pane.id}", *self.classes & _SWITCHES}) != self.classes:
+            self.set_classes(wanted)
 
     def panes(self) -> list[Widget]:
         """In the order that tab visits them."""
@@ -65,9 +87,8 @@ class PanedScreen(Screen[None]):
         return not self.typing or action in ("open", "back")
 
     def go_to_pane(self, pane: Widget) -> None:
-        self.remove_class(f"on-{self.pane.id}", update=False)
         self.pane = pane
-        self.add_class(f"on-{pane.id}")
+        self._set_classes()
         self.search_line.display = False
         self.set_focus(pane)
         self.show_keys()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -38,7 +37,8 @@ if TYPE_CHECKING:
 # The open transcript is polled as well as watched, since hints get lost: quickly while it is alive.
 _LIVE_POLL_SECONDS = 0.02
 _IDLE_POLL_SECONDS = 0.25
-_REDRAW_WHILE_LOADING = 0.15
+_FIRST_REDRAW, _REDRAW_WHILE_LOADING = 0.03, 0.25
+_FRAME_SECONDS = 0.015
 _UNKNOWN_RECORDS_SHOWN = 20
 
 
@@ -51,6 +51,7 @@ class RecordedScreen(ReplayScreen):
         self.tail: Tail | None = None
         self.touched = asyncio.Event()
         self._first = address
+        self._drawn_at = 0.0
         # The latest simulation and how many events it is of, so that going back to it loses no edit.
         self._simulation: tuple[Simulator, int] | None = None
 
@@ -73,7 +74,7 @@ class RecordedScreen(ReplayScreen):
         return tail
 
     async def _keep_up(self, tail: Tail) -> None:
-        redraw_at = time.monotonic() + 0.03
+        redraw_at = time.monotonic() + _FIRST_REDRAW
         while tail is self.tail:
             self.touched.clear()
             more = tail.advance()
@@ -84,13 +85,17 @@ class RecordedScreen(ReplayScreen):
                     self.redraw()
                 redraw_at = time.monotonic() + _REDRAW_WHILE_LOADING
             if more:
-                # What has been read stays for good, and the collector's walk over it would hold up keys.
-                gc.freeze()
                 await asyncio.sleep(0.001)
+                # A frame passes through several turns of the loop, and must not wait for a slice at each.
+                await asyncio.sleep(self._drawn_at + _FRAME_SECONDS - time.monotonic())
             else:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_LIVE_POLL_SECONDS if tail.recording.life else _IDLE_POLL_SECONDS):
                         await self.touched.wait()
+
+    def redraw(self) -> None:
+        super().redraw()
+        self._drawn_at = time.monotonic()
 
     def header_row(self, width: int) -> Row:
         return recording_header(self.tail.recording, self.tail.verdict, width) if self.tail else Row([BRAND])

@@ -47,8 +47,7 @@ class ReplayScreen(PanedScreen):
         self.details_pane = TextPane("details")
         self.findings_pane = RowList("findings", "Findings", self._group_chosen, self._open_group)
         self.timeline = Bar("timeline")
-        self.state_pane = Bar("state", "pane")
-        self.state_pane.border_title = "State"
+        self.state_pane = Bar("state", "State")
         self._raw = False
         self._details_due: Timer | None = None
         self._details_of: object = None
@@ -70,8 +69,9 @@ class ReplayScreen(PanedScreen):
 
     def on_mount(self) -> None:
         self.details_pane.clip_hint = f"{self.key('open')} shows it all"
-        self.app.theme_changed_signal.subscribe(self, lambda _: self.details_pane.restyle())
-        self.go_to_pane(self.tree_pane)
+
+    def first_pane(self) -> Widget:
+        return self.tree_pane
 
     def panes(self) -> list[Widget]:
         return [self.tree_pane, self.details_pane, self.findings_pane]
@@ -145,8 +145,8 @@ class ReplayScreen(PanedScreen):
     def _show_details(self) -> None:
         self._details_due = None
         shown, self._details_of = self._details_of, (self.view, self.view.playhead.node, self._raw)
-        self.details_pane.set_title(details.heading(self.view) + (" · raw" if self._raw else ""))
-        self.details_pane.show(self.sections(), keep_place=shown == self._details_of)
+        title = details.heading(self.view) + (" · raw" if self._raw else "")
+        self.details_pane.show(self.sections(), keep_place=shown == self._details_of, title=title)
 
     def _row_chosen(self, index: int) -> None:
         self.view.playhead.playing = False

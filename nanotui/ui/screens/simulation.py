@@ -44,8 +44,7 @@ class SimulationScreen(ReplayScreen):
         self.simulator = simulator
         self.rows = self._faulted = simulated.SimulatedRows(simulator.run)
         self.table_pane = RowList("table", "Faults", lambda _: None, self._switch_fault)
-        self.legend = Bar("legend", "pane")
-        self.legend.border_title = "Legend"
+        self.legend = Bar("legend", "Legend")
         self._can_go_back = can_go_back
         self._table_stamp = simulator.table_path and stamp(simulator.table_path)
 

@@ -49,7 +49,7 @@ class WatchScreen(RecordedScreen):
 
     def on_mount(self) -> None:
         self.run_worker(self.catalog.run(self._catalog_changed, lambda _: self.touched.set()))
-        self.set_interval(_AGE_REFRESH_SECONDS, self.list_pane.refresh)
+        self.set_interval(_AGE_REFRESH_SECONDS, self.list_pane.repaint)
         self.call_after_refresh(self.report_start)
 
     def on_resize(self) -> None:
@@ -105,7 +105,8 @@ class WatchScreen(RecordedScreen):
             parts.insert(1, f"reading {progress[0] / max(progress[1], 1):.0%}")
         parts += [(catalog.skipped and f"{len(catalog.skipped):,} skipped") or "", "polling" if catalog.polling else ""]
         self.list_pane.set_title(" · ".join(filter(None, parts)))
-        self.set_class(len(catalog.listings) < 2 and self.pane is not self.list_pane, "-alone")
+        alone = catalog.scanned and len(catalog.listings) < 2
+        self.set_class(alone and self.pane is not self.list_pane, "-alone")
 
     def go_to_pane(self, pane: Widget) -> None:
         super().go_to_pane(pane)

@@ -8,17 +8,13 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
-from textual.widget import Widget
 
-from nanotui.ui.palette import palette_of
 from nanotui.ui.present.spans import Row, Span
+from nanotui.ui.widgets.canvas import Canvas
 
 
-class Bar(Widget):
+class Bar(Canvas):
     """`rows_for` is given the width."""
-
-    ALLOW_SELECT = False
 
     @dataclass
     class Clicked(Message):
@@ -29,23 +25,16 @@ class Bar(Widget):
         def control(self) -> Bar:
             return self.bar
 
-    def __init__(self, id: str, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, id: str, title: str = "") -> None:
+        super().__init__(id, title, "pane" if title else None)
         self._rows_for: Callable[[int], list[Row]] = lambda _: []
-        self._rows: list[Row] = []
 
     def show(self, rows_for: Callable[[int], list[Row]]) -> None:
         self._rows_for = rows_for
-        self.on_resize()
+        self.repaint()
 
-    def on_resize(self) -> None:
-        if (rows := self._rows_for(self.size.width)) != self._rows:
-            self._rows = rows
-            self.refresh()
-
-    def render_line(self, y: int) -> Strip:
-        row = self._rows[y] if y < len(self._rows) else Row([])
-        return palette_of(self.app).paint(row, self.size.width, self.rich_style)
+    def visible_lines(self, width: int, height: int) -> list[Row]:
+        return self._rows_for(width)
 
     def on_click(self, event: events.Click) -> None:
         if (place := event.get_content_offset(self)) is not None:

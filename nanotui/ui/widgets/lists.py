@@ -1,14 +1,11 @@
-"""A list of any length with a cursor, drawn with the Line API."""
+"""A list of any length with a cursor."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
 from textual import events
-from textual.geometry import Size
-from textual.strip import Strip
 
-from nanotui.ui.palette import palette_of
 from nanotui.ui.present.spans import Row
 from nanotui.ui.widgets.pane import Pane
 
@@ -23,7 +20,7 @@ class RowList(Pane):
         super().__init__(id, title)
         self._moved, self._activated = moved, activated
         self.count = 0
-        self.cursor = 0
+        self.cursor = self._drawn_cursor = 0
         self._item_height = 1
         self._lines_of: Callable[[int], list[Row]] = lambda _: []
         self._empty: list[Row] = []
@@ -40,38 +37,41 @@ class RowList(Pane):
         moved = (cursor, item_height) != (self.cursor, self._item_height) or count < self.count
         self.count, self.cursor, self._lines_of, self._item_height = count, cursor, lines_of, item_height
         self._empty = empty or []
-        self.virtual_size = Size(0, count * item_height)
+        self.length = count * item_height
         if moved:
             self._reveal_cursor()
-        self.refresh()
+        self.repaint()
 
     def on_resize(self) -> None:
         self._reveal_cursor()
+        self.repaint()
 
     def _reveal_cursor(self) -> None:
-        height, top = self.scrollable_content_region.height, self.cursor * self._item_height
-        margin = min(_SCROLL_MARGIN, max(height - self._item_height, 0) // 2)
-        y = max(min(self.scroll_offset.y, top - margin), top + self._item_height + margin - height)
-        y = max(0, min(y, self.virtual_size.height - height))
-        if height > 0 and y != self.scroll_offset.y:
-            self.scroll_to(y=y, animate=False, force=True, immediate=True)
+        height, place = self.size.height, self.cursor * self._item_height
+        if height > 0:
+            margin = min(_SCROLL_MARGIN, max(height - self._item_height, 0) // 2)
+            top = max(min(self.top, place - margin), place + self._item_height + margin - height)
+            self.top = self.within_reach(top, height)
 
-    def render_line(self, y: int) -> Strip:
-        palette, width, base = palette_of(self.app), self.scrollable_content_region.width, self.rich_style
-        index, line = divmod(y + self.scroll_offset.y, self._item_height)
-        if index >= self.count:
-            return palette.paint(self._empty[y] if y < len(self._empty) and not self.count else Row([]), width, base)
-        row = self._lines_of(index)[line]
-        selected = index == self.cursor
-        row.head.insert(0, ("▌", "prompt" if self.has_focus else "muted") if selected else (" ", ""))
-        if selected:
-            base += palette.cursor if self.has_focus else palette.idle_cursor
-            row.faded = False
-        return palette.paint(row, width, base)
+    def visible_lines(self, width: int, height: int) -> list[Row]:
+        self._drawn_cursor = self.cursor
+        if not self.count:
+            return self._empty
+        first, skipped = divmod(self.top, self._item_height)
+        end = min((self.top + height - 1) // self._item_height + 1, self.count)
+        return [self._marked(row, index) for index in range(first, end) for row in self._lines_of(index)][skipped:]
+
+    def _marked(self, row: Row, index: int) -> Row:
+        if index == self.cursor:
+            row.head.insert(0, ("▌", "prompt" if self.has_focus else "muted"))
+            row.faded, row.ground = False, "cursor" if self.has_focus else "idle-cursor"
+        else:
+            row.head.insert(0, (" ", ""))
+        return row
 
     def on_click(self, event: events.Click) -> None:
         if (place := event.get_content_offset(self)) is not None:
-            index = (place.y + self.scroll_offset.y) // self._item_height
+            index = (place.y + self.top) // self._item_height
             if index == self.cursor < self.count:
                 self._activated()
             elif index < self.count:
@@ -81,11 +81,12 @@ class RowList(Pane):
         if self.count:
             self.cursor = max(0, min(index, self.count - 1))
             self._reveal_cursor()
-            self.refresh()
             self._moved(self.cursor)
+            if self._drawn_cursor != self.cursor:
+                self.repaint()
 
     def _page(self) -> int:
-        return max(self.scrollable_content_region.height // self._item_height - 1, 1)
+        return max(self.size.height // self._item_height - 1, 1)
 
     def action_down(self) -> None:
         self._move_to(self.cursor + 1)

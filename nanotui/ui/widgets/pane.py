@@ -2,28 +2,55 @@
 
 from __future__ import annotations
 
-from textual.content import Content
-from textual.scroll_view import ScrollView
+from textual import events
 
-from nanotui.text import one_line
 from nanotui.ui.keys import bindings
+from nanotui.ui.widgets.canvas import Canvas
+
+_WHEEL_LINES = 3
 
 
-class Pane(ScrollView, can_focus=True, inherit_bindings=False):
+class Pane(Canvas, can_focus=True, inherit_bindings=False):
+    """It shows `length` lines from `top` on."""
+
     BINDINGS = bindings("Moving")
-    ALLOW_SELECT = False
 
     def __init__(self, id: str, title: str = "") -> None:
-        super().__init__(id=id, classes="pane")
-        self._title = title
-        self._drawn_title = ""
+        super().__init__(id, title, "pane")
+        self.top = 0
+        self.length = 0
 
-    def set_title(self, title: str) -> None:
-        self._title = title
-        # Textual pads a title only where the border has corners.
-        padded = f" {one_line(title)} " if title and not self.styles.border_left[0] else one_line(title)
-        if padded != self._drawn_title:
-            self._drawn_title, self.border_title = padded, Content(padded)
+    def within_reach(self, top: int, height: int) -> int:
+        return max(0, min(top, self.length - height))
 
-    def on_resize(self) -> None:
-        self.set_title(self._title)
+    def scroll_top_to(self, top: int) -> None:
+        self.top = self.within_reach(top, self.size.height)
+        self.repaint()
+
+    def thumb(self, height: int) -> range:
+        if self.length <= height:
+            return range(0)
+        size = max(height * height // self.length, 1)
+        first = round(self.top / (self.length - height) * (height - size))
+        return range(first, first + size)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self.scroll_top_to(self.top + _WHEEL_LINES)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self.scroll_top_to(self.top - _WHEEL_LINES)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.x == self.outer_size.width - 1 and self.length > self.size.height:
+            self.capture_mouse()
+            self.on_mouse_move(event)
+
+    def on_mouse_move(self, event: events.MouseEvent) -> None:
+        if self.app.mouse_captured is self:
+            share = (event.y - self.gutter.top) / max(self.size.height - 1, 1)
+            self.scroll_top_to(round(share * (self.length - self.size.height)))
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()

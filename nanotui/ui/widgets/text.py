@@ -1,4 +1,4 @@
-"""Running text, wrapped and scrolled with the Line API."""
+"""Running text, wrapped and scrolled."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
-from textual.geometry import Size
 from textual.strip import Strip
 
 from nanotui.text import plural, printable
-from nanotui.ui.palette import palette_of
-from nanotui.ui.present.spans import Row, Section
+from nanotui.ui.present.spans import Row, Section, Span
+from nanotui.ui.widgets.canvas import Line
 from nanotui.ui.widgets.pane import Pane
 
 _CLIP_CHARACTERS = 12_000
@@ -20,8 +19,6 @@ _MARKDOWN_CHARACTERS = 5_000
 # Past this, lines are cut at a fixed length, which is quick, and not at words.
 _WORD_WRAP_CHARACTERS = 200_000
 _DIFF_ROLES = {"+": "ok", "-": "error", "@": "accent"}
-
-Line = tuple[str, str] | Strip
 
 
 class TextPane(Pane):
@@ -32,36 +29,38 @@ class TextPane(Pane):
         self.clip_hint = clip_hint
         self._fits_content = fits_content
         self._sections: list[Section] = []
-        self._lines: list[Line] = []
+        self._lines: list[Span | Strip] = []
         self._laid_out_for: object = None
 
-    def show(self, sections: list[Section], *, keep_place: bool = False) -> None:
+    @property
+    def overflows(self) -> bool:
+        return self.length > self.size.height
+
+    def show(self, sections: list[Section], *, keep_place: bool = False, title: str | None = None) -> None:
+        self._title = self._title if title is None else title
         if sections != self._sections:
             self._sections, self._laid_out_for = sections, None
-            self._lay_out()
-            if not keep_place:
-                self.scroll_to(y=0, animate=False, immediate=True)
-
-    def restyle(self) -> None:
-        self._laid_out_for = None
-        self._lay_out()
+            self.top = self.top if keep_place else 0
+        self.on_resize()
 
     def on_resize(self) -> None:
-        self._lay_out()
+        self.repaint()
+        if self._fits_content and self.length:
+            self.styles.height = self.length
 
-    def _lay_out(self) -> None:
-        # Room for the scrollbar is always left, so that its coming does not wrap the text again.
-        width = self.content_region.width - 2
-        if width < 1 or self._laid_out_for == width:
-            return
-        self._laid_out_for = width
-        self._lines = [line for section in self._sections for line in self._section_lines(section, width)][:-1]
-        self.virtual_size = Size(0, len(self._lines))
-        if self._fits_content:
-            self.styles.height = len(self._lines)
-        self.refresh()
+    def visible_lines(self, width: int, height: int) -> list[Line]:
+        if self._laid_out_for != (width, self.app.theme):
+            self._laid_out_for = width, self.app.theme
+            room = max(width - 2, 1)
+            self._lines = [line for section in self._sections for line in self._section_lines(section, room)][:-1]
+            self.length = len(self._lines)
+        self.top = self.within_reach(self.top, height)
+        return [
+            Strip([Segment(" "), *line]) if isinstance(line, Strip) else Row([(" ", ""), line])
+            for line in self._lines[self.top : self.top + height]
+        ]
 
-    def _section_lines(self, section: Section, width: int) -> Iterator[Line]:
+    def _section_lines(self, section: Section, width: int) -> Iterator[Span | Strip]:
         if section.title:
             yield section.title, section.role or "muted bold"
         text = section.text
@@ -76,33 +75,26 @@ class TextPane(Pane):
             yield from _wrapped(text[:_CLIP_CHARACTERS] if left_out > 0 else text, width, diff=section.kind == "diff")
         yield "", ""
 
-    def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        line = self._lines[index] if index < len(self._lines) else ("", "")
-        if isinstance(line, Strip):
-            return Strip([Segment(" "), *line]).adjust_cell_length(width).apply_style(self.rich_style)
-        return palette_of(self.app).paint(Row([(" ", ""), line]), width, self.rich_style)
-
     def action_down(self) -> None:
-        self.scroll_down(animate=False, immediate=True)
+        self.scroll_top_to(self.top + 1)
 
     def action_up(self) -> None:
-        self.scroll_up(animate=False, immediate=True)
+        self.scroll_top_to(self.top - 1)
 
     def action_first(self) -> None:
-        self.scroll_home(animate=False, immediate=True)
+        self.scroll_top_to(0)
 
     def action_last(self) -> None:
-        self.scroll_end(animate=False, immediate=True)
+        self.scroll_top_to(self.length)
 
     def action_page_down(self) -> None:
-        self.scroll_page_down(animate=False)
+        self.scroll_top_to(self.top + self.size.height)
 
     def action_page_up(self) -> None:
-        self.scroll_page_up(animate=False)
+        self.scroll_top_to(self.top - self.size.height)
 
 
-def _wrapped(text: str, width: int, *, diff: bool) -> Iterator[Line]:
+def _wrapped(text: str, width: int, *, diff: bool) -> Iterator[Span | Strip]:
     if len(text) > _WORD_WRAP_CHARACTERS:
         size = max(width if text.isascii() else width // 2, 1)
         text = text.replace("\r\n", "\n").replace("\t", "    ")

@@ -1,0 +1,60 @@
+"""Sharing work among the cores."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_ITEMS_A_WORKER = 100
+_MOST_WORKERS = 8
+
+
+def in_forks(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """The results of as many `items` as forks of this process can do, in any order. The caller does the rest.
+
+    That is none where forking is unsafe or would not pay. Unlike a pool's workers, these end when their parent does.
+    """
+    if sys.platform != "linux" or threading.active_count() > 1:
+        return
+    workers = min(len(os.sched_getaffinity(0)), len(items) // _ITEMS_A_WORKER, _MOST_WORKERS)
+    if workers < 2:
+        return
+    import multiprocessing
+    from multiprocessing.connection import wait
+
+    context = multiprocessing.get_context("fork")
+    pipes: list[Connection] = []
+
+    def work(share: Sequence[Item], results: Connection) -> None:
+        for pipe in pipes:
+            pipe.close()
+        # Whatever goes wrong here goes wrong again in the caller, which can report it.
+        with suppress(BaseException):
+            for item in share:
+                results.send(job(item))
+
+    with ExitStack() as stack, suppress(OSError):
+        for number in range(workers):
+            receiving, sending = context.Pipe(duplex=False)
+            pipes.append(stack.enter_context(receiving))
+            with sending:
+                (process := context.Process(target=work, args=(items[number::workers], sending))).start()
+            stack.callback(process.join)
+            stack.callback(process.kill)
+        while pipes:
+            ready = wait(pipes)
+            for pipe in [pipe for pipe in pipes if pipe in ready]:
+                try:
+                    yield pipe.recv()
+                except EOFError:
+                    pipes.remove(pipe)
