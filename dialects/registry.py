@@ -14,15 +14,14 @@ ENTRY_POINT_GROUP = "nanotui.dialects"
 
 
 def normalizers() -> Iterator[Normalizer]:
-    """Plugins come last and load only when reached, since finding them costs as much as a small command."""
-    yield from _built_in().values()
+    """Each loads only when it is reached. Plugins come last, since finding them costs as much as a small command."""
+    yield from _built_ins()
     yield from _plugins()[0].values()
 
 
+@cache
 def normalizer_for(harness: str) -> Normalizer:
     wanted = harness.lower()
-    if wanted in _built_in():
-        return _built_in()[wanted]
     for normalizer in normalizers():
         if normalizer.harness.lower() == wanted:
             return normalizer
@@ -34,11 +33,18 @@ def plugin_failures() -> list[str]:
     return _plugins()[1]
 
 
+def _built_ins() -> Iterator[Normalizer]:
+    return filter(None, map(_defined_by, _modules()))
+
+
 @cache
-def _built_in() -> dict[str, Normalizer]:
-    names = sorted(module.name for module in pkgutil.iter_modules(harnesses.__path__))
-    modules = (import_module(f"{harnesses.__name__}.{name}") for name in names)
-    return {module.NORMALIZER.harness: module.NORMALIZER for module in modules if hasattr(module, "NORMALIZER")}
+def _modules() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(harnesses.__path__))
+
+
+@cache
+def _defined_by(module: str) -> Normalizer | None:
+    return getattr(import_module(f"{harnesses.__name__}.{module}"), "NORMALIZER", None)
 
 
 @cache
@@ -50,7 +56,7 @@ def _plugins() -> tuple[dict[str, Normalizer], list[str]]:
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
             normalizer = _instance(entry.load())
-            if normalizer.harness in loaded or normalizer.harness in _built_in():
+            if normalizer.harness in loaded or any(normalizer.harness == own.harness for own in _built_ins()):
                 raise ValueError(f"the name {normalizer.harness} is taken")
             loaded[normalizer.harness] = normalizer
         except (Exception, SystemExit) as error:

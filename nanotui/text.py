@@ -14,6 +14,8 @@ _C1 = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 
 def printable(text: str) -> str:
     """`text` with whatever a terminal would obey shown instead. Newlines stay, and tabs become spaces."""
+    if text.isprintable():
+        return text
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n")).expandtabs(4)
 
 
@@ -24,6 +26,8 @@ def _picture(match: re.Match[str]) -> str:
 
 def one_line(text: str, limit: int = 200) -> str:
     """The start of `text`, printable and with all white space as single blanks."""
+    if len(text) <= limit and text.isprintable() and "  " not in text:
+        return text.strip()
     words = printable(" ".join(text[: limit * 4].split()))
     return words if len(words) <= limit and len(text) <= limit * 4 else words[: limit - 1] + "…"
 

@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ITEMS_A_WORKER = 100
+_ITEMS_A_MESSAGE = 25
 _MOST_WORKERS = 8
 
 
@@ -40,8 +41,8 @@ def in_forks(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[R
             pipe.close()
         # Whatever goes wrong here goes wrong again in the caller, which can report it.
         with suppress(BaseException):
-            for item in share:
-                results.send(job(item))
+            for start in range(0, len(share), _ITEMS_A_MESSAGE):
+                results.send([job(item) for item in share[start : start + _ITEMS_A_MESSAGE]])
 
     with ExitStack() as stack, suppress(OSError):
         for number in range(workers):
@@ -55,6 +56,6 @@ def in_forks(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[R
             ready = wait(pipes)
             for pipe in [pipe for pipe in pipes if pipe in ready]:
                 try:
-                    yield pipe.recv()
+                    yield from pipe.recv()
                 except EOFError:
                     pipes.remove(pipe)

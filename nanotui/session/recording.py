@@ -49,7 +49,7 @@ class Recording:
     def title(self) -> str | None:
         return self.facts.title or self.session.first_prompt
 
-    def advance(self, budget: int = 2000) -> bool:
+    def advance(self, budget: int = 250) -> bool:
         """Read up to `budget` records. True if there may be more to read at once."""
         before = self.transcript.records_read, self.transcript.position
         try:

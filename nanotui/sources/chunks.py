@@ -15,6 +15,8 @@ else:
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 CHUNK_SIZE = 128 * 1024
+# Reads start small, for a caller that wants only the first records.
+FIRST_CHUNK_SIZE = 2048
 _OVERLAP = 256
 
 
@@ -33,10 +35,18 @@ class PlainChunks:
         self.position = 0
         self._limit = limit
         self._inode: int | None = None
-        self._last_bytes = b""
+        self._last_bytes = self._peeked = b""
+
+    def peek(self) -> bytes:
+        """The file's first bytes, which the next `read` gives again."""
+        self._peeked = self.read(FIRST_CHUNK_SIZE)
+        return self._peeked
 
     def read(self, size: int = CHUNK_SIZE) -> bytes:
         """The next bytes, or none for now. Raises `Replaced`, or `OSError` if the file cannot be read."""
+        if self._peeked:
+            chunk, self._peeked = self._peeked, b""
+            return chunk
         if self._limit is not None:
             size = max(min(size, self._limit - self.position), 0)
         overlap = len(self._last_bytes)
@@ -112,8 +122,8 @@ class ZstdChunks:
 
 def open_chunks(path: Path, limit: int | None = None) -> PlainChunks | ZstdChunks | None:
     """None while the file is too short to tell whether it is compressed."""
-    with open(path, "rb", buffering=0) as file:
-        magic = file.read(len(ZSTD_MAGIC))
-    if magic == ZSTD_MAGIC:
+    plain = PlainChunks(path, limit)
+    start = plain.peek()
+    if start.startswith(ZSTD_MAGIC):
         return ZstdChunks(path, limit)
-    return None if ZSTD_MAGIC.startswith(magic) else PlainChunks(path, limit)
+    return None if ZSTD_MAGIC.startswith(start) else plain

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from io import BytesIO
-from itertools import accumulate, count, repeat
+from itertools import accumulate, chain, count, repeat
 from pathlib import Path
 
 import orjson
 
 from dialects.drafts import Damage
 from dialects.events import Json, Origin
-from nanotui.sources.chunks import CHUNK_SIZE, PlainChunks, ZstdChunks, open_chunks
+from nanotui.sources.chunks import CHUNK_SIZE, FIRST_CHUNK_SIZE, PlainChunks, ZstdChunks, open_chunks
 from nanotui.sources.salvage import NESTING_LIMIT, RECORD_LIMIT, TOO_LARGE, salvage
 
 # None is a pause: a long stretch with no record in it must not hold up the caller.
@@ -20,8 +20,7 @@ Entry = tuple[Origin, Json | Damage | None]
 
 # orjson refuses more than 1,024 levels. Inside this many arrays, that is our own limit, checked at no cost.
 _WRAPS = 1024 - NESTING_LIMIT
-# Reads start small, for a caller that wants only the first records.
-_FIRST_CHUNK_SIZE = 2048
+_OPENING, _CLOSING = b"[" * _WRAPS + b"0", b"0" + b"]" * _WRAPS
 # `Origin` from a tuple, at half the cost of a call to the class.
 _origin = partial(tuple.__new__, Origin)
 
@@ -51,6 +50,10 @@ class LineSplitter:
         return any(part.strip(b" \t\r\xef\xbb\xbf") for part in self._pending)
 
     def feed(self, chunk: bytes) -> Iterator[Entry]:
+        return chain.from_iterable(self._runs(chunk))
+
+    def _runs(self, chunk: bytes) -> Iterator[Iterable[Entry]]:
+        """In runs, so that a clean record passes through no generator."""
         if not self._pending_size and chunk.endswith(b"\n") and chunk.isspace():
             self._line, self._start = self._line + chunk.count(b"\n"), self._start + len(chunk)
             return
@@ -58,18 +61,18 @@ class LineSplitter:
         # The harness may be mid-write, so bytes after the last newline wait for the next chunk.
         rest = lines.pop() if lines and not chunk.endswith(b"\n") else b""
         if lines and self._pending_size:
-            yield from self._finish_pending(lines.pop(0)[:-1])
+            yield self._finish_pending(lines.pop(0)[:-1])
         starts = list(accumulate(map(len, lines), initial=self._start))
         places = zip(repeat(self._path), count(self._line), starts if self._stable else repeat(-1))
         self._line, self._start = self._line + len(lines), starts[-1]
         if (records := _clean_records(lines)) is not None:
-            yield from zip(map(_origin, places), records, strict=False)
+            yield zip(map(_origin, places), records, strict=False)
         else:
             for place, line in zip(places, lines, strict=False):
                 if not line.isspace():
-                    yield from zip(repeat(_origin(place)), parse_line(line))
+                    yield zip(repeat(_origin(place)), parse_line(line))
         if rest:
-            yield from self._hold(rest)
+            yield self._hold(rest)
 
     def settle(self) -> Iterator[Entry]:
         """At the present end of input: a last line that is whole needs no newline."""
@@ -117,12 +120,13 @@ def parse_line(line: bytes) -> list[Json | Damage]:
 def _clean_records(lines: list[bytes]) -> list[Json] | None:
     """None unless each line is one object within the limit on nesting. One call for all is much the quickest."""
     try:
-        records = orjson.loads(b"%b%b%b" % (b"[" * _WRAPS, b",".join(lines), b"]" * _WRAPS))
+        records = orjson.loads(b",".join([_OPENING, *lines, _CLOSING]))
         for _ in range(_WRAPS - 1):
             [records] = records
+        _, *records, _ = records
     except (ValueError, TypeError):
         return None
-    return records if type(records) is list and list(map(type, records)) == [dict] * len(lines) else None
+    return records if list(map(type, records)) == [dict] * len(lines) else None
 
 
 def line_start(path: Path, position: int) -> int:
@@ -163,22 +167,27 @@ class LineFeed:
 
     def entries(self, chunk_size: int = CHUNK_SIZE) -> Iterator[Entry]:
         """Everything new, up to the present end. Raises `Replaced` or `OSError`."""
+        return chain.from_iterable(self._runs(chunk_size))
+
+    def _runs(self, chunk_size: int) -> Iterator[Iterable[Entry]]:
+        size = chunk_size
         if self._chunks is None:
+            size = FIRST_CHUNK_SIZE
             self._chunks = open_chunks(self.path, self._limit)
             if self._chunks is None:
                 return
             self._splitter = LineSplitter(str(self.path), stable_offsets=self._chunks.stable_offsets)
-        splitter, grew, size = self._splitter, False, _FIRST_CHUNK_SIZE
+        splitter, grew = self._splitter, False
         while chunk := self._chunks.read(min(size, chunk_size)):
             grew, size = True, min(size * 2, chunk_size)
             if isinstance(chunk, Damage):
-                yield splitter.origin, chunk
+                yield [(splitter.origin, chunk)]
                 splitter.drop_line()
             else:
-                yield from splitter.feed(chunk)
-                yield splitter.origin, None
+                yield splitter.feed(chunk)
+                yield [(splitter.origin, None)]
         if grew:
-            yield from splitter.settle()
+            yield splitter.settle()
 
     def raw(self, origin: Origin) -> bytes:
         """The line as the file has it. A compressed file is read again from its start."""

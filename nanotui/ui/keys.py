@@ -59,7 +59,7 @@ GROUPS: dict[str, dict[str, Action]] = {
     },
     "Session": {
         "resume": Action("r", "resume", "Resume the session in its harness"),
-        "resume_here": Action("R", "resume from here", "Resume a copy that ends at the selected event"),
+        "resume_here": Action("R", "resume here", "Resume a copy that ends at the selected event"),
         "simulate": Action("s", "simulate", "Simulate faults in this session"),
         "skipped": Action("i", "skipped", "Show skipped files and records of unknown types"),
         "runs": Action("u", "runs", "Show run markers"),

@@ -43,13 +43,16 @@ def stage():
             yield Demo(SESSIONS, HOME, NOW - 6)
         finally:
             os.chdir(before)
-            shutil.rmtree(HOME)
+            # The list may still be saving its cache.
+            shutil.rmtree(HOME, ignore_errors=True)
     time.tzset()
 
 
 async def picture(app):
-    await app.pilot.pause(0.3)
-    svg = app.app.export_screenshot(title="nanotui", simplify=True)
+    earlier, svg = None, ""
+    while svg != earlier:
+        await app.pilot.pause(0.3)
+        earlier, svg = svg, app.app.export_screenshot(title="nanotui", simplify=True)
     # No font is fetched, ids do not depend on how the lines were split, and every converter keeps the blanks.
     svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL)
     svg = re.sub(r"terminal-\d+", "terminal", svg).replace("<svg ", '<svg xml:space="preserve" ')

@@ -173,3 +173,17 @@ def test_a_mistake_in_the_settings_is_named(tmp_path, settings, named):
     with Terminal("demo", NANOTUI_SETTINGS=str(tmp_path / "settings.toml")) as terminal:
         assert terminal.exit_status() == 2
         assert named.encode() in terminal.output
+
+
+def test_the_wheel_scrolls_and_the_scrollbar_can_be_dragged(home):
+    claude = Claude()
+    for turn in range(1, 61):
+        claude.prompt(f"Task {turn}.").reply("Done")
+    with Terminal("replay", claude.write(home)) as terminal:
+        terminal.sees("Task 1.")
+        terminal.type("\x1b[<65;20;5M")
+        terminal.until(lambda: "2 ❯ Task 2." not in terminal.text and "3 ❯ Task 3." in terminal.text)
+        terminal.type("\x1b[<0;120;4M\x1b[<32;120;29M\x1b[<0;120;29m")
+        terminal.sees("Task 60.")
+        terminal.type("j")
+        terminal.sees("2 ❯ Task 2.")

@@ -109,7 +109,7 @@ class RecordedScreen(ReplayScreen):
     def own_hints(self) -> list[Hint]:
         if self.view.playhead.following:
             return [self.hint("resume"), self.hint("simulate")]
-        return [*map(self.hint, ("resume_here", "resume", "follow", "simulate"))]
+        return [*map(self.hint, ("resume", "resume_here", "follow", "simulate"))]
 
     def action_resume(self) -> None:
         self._resume(None)
