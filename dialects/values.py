@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -82,6 +83,7 @@ def epoch_seconds(at: str | None) -> float | None:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
+@lru_cache(maxsize=16)
 def release(version: str | None) -> tuple[int, ...]:
     """The leading numbers of a version, for comparing: `2.1.0-rc.2` is (2, 1, 0)."""
     parts = (version or "").partition("-")[0].split(".")

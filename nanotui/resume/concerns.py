@@ -35,7 +35,6 @@ class Concern:
     blocks: bool = False
     choice: Choice | None = None
     remedy: str | None = None
-    prompts_forgotten: int | None = None
 
 
 def about_means(normalizer: Normalizer, shim: ResumeShim, settings: Settings, *, prepares: bool) -> Iterator[Concern]:
@@ -118,7 +117,7 @@ def about_damage(recording: Recording, *, repaired: bool = False) -> Iterator[Co
         message += f" On resume, {recording.normalizer.harness} {harm.effect}."
         if forgotten := _forgotten(harm, [finding.position for finding in findings], prompts):
             message += f" It would forget {forgotten:,} of {plural(len(prompts), 'prompt')}."
-        yield Concern("damage", message, choice=None if repaired else "repair", prompts_forgotten=forgotten)
+        yield Concern("damage", message, choice=None if repaired else "repair")
 
 
 def lines_named(numbers: Iterable[int]) -> str:

@@ -8,7 +8,8 @@ _NEEDLE = "needle1234"
 
 def _beside_the_floor(bench, name, limit, sessions, ours, theirs, environment):
     commands = [[*FLOOR, sessions], [*NANOTUI, *ours], *([[bench.peer("fr"), *theirs]] if bench.peers else [])]
-    floor, own, *peer = medians(*(lambda command=command: run(command, environment()).seconds for command in commands))
+    measures = (lambda command=command: run(command, environment()).seconds for command in commands)
+    floor, own, *peer = medians(*measures, rounds=11)
     beside = f"{own:.2f} s; floor {floor:.2f} s" + "".join(f"; fast-resume {took / floor:.2f}×" for took in peer)
     return Figure(name, own / floor, "× the floor", limit, beside)
 

@@ -66,6 +66,7 @@ class RecordedScreen(ReplayScreen):
     def open_session(self, address: Address, *, following: bool, event_id: str | None = None) -> Tail:
         earlier, tail = self.tail, Tail(Recording(address), following=following)
         self.tail, tail.seeking, self._simulation = tail, event_id, None
+        self._drawn_at = 0.0
         self.rows = _rows_of(tail)
         self.run_worker(self._keep_up(tail), group="tail", exclusive=True)
         self.workers.cancel_group(self, "search")
@@ -81,7 +82,8 @@ class RecordedScreen(ReplayScreen):
             if self.rows.view is not tail.view:
                 self.rows = _rows_of(tail)
             if not more or time.monotonic() > redraw_at:
-                if tail.publish():
+                # While loading, a key's own redraw shows the progress too.
+                if tail.publish() and not (more and time.monotonic() - self._drawn_at < _REDRAW_WHILE_LOADING):
                     self.redraw()
                 redraw_at = time.monotonic() + _REDRAW_WHILE_LOADING
             if more:
