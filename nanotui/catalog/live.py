@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,8 @@ from nanotui.catalog.watching import Watcher, targets_of
 T = TypeVar("T")
 
 _SLICE_SECONDS = 0.003
-_FIRST_ROWS = 25
+_FIRST_ROWS = 16
+_HEAD_START_SECONDS = 0.25
 _TICK_SECONDS = 1.0
 # How long the sweep goes on at its quick pace after it has found a change that no hint told of.
 _POLLING_SECONDS = 300.0
@@ -76,8 +77,10 @@ class LiveCatalog:
         self._polling_until = 0.0
         self._ticks, self._updates = _Pace(_TICK_SECONDS, 0.02), _Pace(0.05, 0.2)
         self._sweeps, self._probes = _Pace(10, 0.001), _Pace(15, 0.001)
-        # Begun at once, so that the disk is read while the screen is still being set up.
+        # Sharing the interpreter with the screen's set-up would slow both, so only a slow disk is not waited for.
         self._first_rows = self._reader.submit(self._read_first_rows)
+        if wait([self._first_rows], _HEAD_START_SECONDS).done:
+            self.listings, self.progress = self._board.listings, self._catalog.progress
 
     async def run(self, notify: Callable[[], None], touched: Callable[[set[str]], None]) -> None:
         """Runs until cancelled. `notify` tells of a new snapshot, and `touched` of paths that may have changed."""
@@ -175,6 +178,7 @@ class LiveCatalog:
             progress = self._catalog.progress
             if time.monotonic() > deadline or (progress and progress[0] >= _FIRST_ROWS):
                 break
+        self._board.update()
 
     def _steps(self) -> Iterator[None]:
         while self._catalog.progress:

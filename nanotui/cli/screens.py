@@ -35,17 +35,15 @@ def show(settings: Settings, first_screen: Callable[[], PanedScreen]) -> int:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     # Drawing does make cycles. Short collections keep up with them, and hold up no key.
     gc.freeze()
-    gc.set_threshold(5_000, 10, 100)
+    gc.set_threshold(3_000, 3, 300)
     return app.run() or app.return_code or 0
 
 
 def show_sessions(settings: Settings, roots: list[Path], forced: Normalizer | None = None) -> int:
     from nanotui.catalog.live import LiveCatalog
-
-    catalog = LiveCatalog(roots, forced)
     from nanotui.ui.screens.watch import WatchScreen
 
-    return show(settings, lambda: WatchScreen(settings, catalog))
+    return show(settings, lambda: WatchScreen(settings, LiveCatalog(roots, forced)))
 
 
 def show_simulation(args: Namespace, simulator: Simulator) -> int:

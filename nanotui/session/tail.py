@@ -11,7 +11,7 @@ from nanotui.session.view import View
 _SLICE_RECORDS = 20
 _SLICE_SECONDS = 0.003
 # Gathering findings costs more as they add up, so while loading it gets only this share of the time.
-_FINDINGS_SHARE = 0.01
+_FINDINGS_SHARE = 0.004
 _PROBE_SECONDS = 1.0
 
 

@@ -19,6 +19,16 @@ FLOOR = (
     "for path in pathlib.Path(sys.argv[1]).rglob('*.jsonl'):\n"
     "    for line in open(path, 'rb', buffering=1 << 20): orjson.loads(line)",
 )
+# A process's peak memory starts at its parent's, so the parent has to be a small one.
+_METER = (
+    sys.executable,
+    "-c",
+    "import os, sys, time\n"
+    "began = time.perf_counter()\n"
+    "_, ending, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)\n"
+    "print(time.perf_counter() - began, usage.ru_maxrss, file=sys.stderr)\n"
+    "sys.exit(os.waitstatus_to_exitcode(ending))",
+)
 _WORKLOADS = {"ONE": (1, 10_000), "MANY": (2_000, 10), "ONE×10": (1, 100_000), "MANY×10": (20_000, 10)}
 
 
@@ -91,14 +101,10 @@ def run(command, env, *, memory_cap=None, status=0):
         resource.setrlimit(resource.RLIMIT_DATA, (memory_cap, memory_cap))
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
-    with tempfile.TemporaryFile() as output:
-        began = time.perf_counter()
-        process = subprocess.Popen(command, env=env, stdout=output, preexec_fn=memory_cap and cap)
-        _, ending, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(ending)
-        assert process.returncode == status, f"{command} ended with {process.returncode}"
-        output.seek(0)
-        return Cost(seconds, usage.ru_maxrss / 1000, output.read())
+    done = subprocess.run([*_METER, *command], env=env, capture_output=True, preexec_fn=memory_cap and cap)
+    assert done.returncode == status, f"{command} ended with {done.returncode}: {done.stderr}"
+    seconds, kilobytes = done.stderr.split()[-2:]
+    return Cost(float(seconds), int(kilobytes) / 1000, done.stdout)
 
 
 def medians(*measures, rounds=7):

@@ -48,6 +48,7 @@ class WatchScreen(RecordedScreen):
         return [self.list_pane, *super().panes()]
 
     def on_mount(self) -> None:
+        self._catalog_changed()
         self.run_worker(self.catalog.run(self._catalog_changed, lambda _: self.touched.set()))
         self.set_interval(_AGE_REFRESH_SECONDS, self.list_pane.repaint)
         self.call_after_refresh(self.report_start)
