@@ -187,7 +187,7 @@ class LiveCatalog:
 
     async def _publish(self) -> None:
         catalog, skipped = self._catalog, self.skipped
-        if self._board.outdated:
+        if self._board.outdated or not self.scanned:
             await self._do(partial(self._updates.run, self._board.update))
             skipped = catalog.skipped
         # The files of a few growing sessions are read too quickly to tell of.
