@@ -34,8 +34,8 @@ class Database:
         """Raises `sqlite3.Error`, as does its use: call `recover`, and try again."""
         if self._connection is None:
             # With no name, SQLite makes a private file that goes when it is closed.
-            connection = self._connection = sqlite3.connect(self._place() or "", _BUSY_SECONDS, check_same_thread=False)
-            connection.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {self._schema}")
+            self._connection = sqlite3.connect(self._place() or "", timeout=_BUSY_SECONDS, check_same_thread=False)
+            self._connection.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {self._schema}")
         return self._connection
 
     def recover(self, error: Exception) -> bool:
