@@ -28,13 +28,12 @@ _LINES_NAMED = 3
 
 @dataclass(frozen=True, slots=True)
 class Concern:
-    """One warning. A plan with one that `blocks` cannot be carried out. `remedy` is a shell command that cures it."""
+    """One warning. A plan with one that `blocks` cannot be carried out."""
 
     code: Code
     message: str
     blocks: bool = False
     choice: Choice | None = None
-    remedy: str | None = None
 
 
 def about_means(normalizer: Normalizer, shim: ResumeShim, settings: Settings, *, prepares: bool) -> Iterator[Concern]:
@@ -53,9 +52,8 @@ def missing_sdk(normalizer: Normalizer) -> Concern:
     # The pip on PATH may be another environment's, and one that uv made has none.
     python = shlex.quote(sys.executable)
     install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
-    remedy = f"{install} 'nanotui[{normalizer.sdk_extra}]'" if normalizer.sdk_extra else None
-    advice = f" Add it with: {remedy}" if remedy else ""
-    return Concern("missing-sdk", f"The SDK of {normalizer.harness} is not installed.{advice}", True, remedy=remedy)
+    advice = f" Add it with: {install} 'nanotui[{normalizer.sdk_extra}]'" if normalizer.sdk_extra else ""
+    return Concern("missing-sdk", f"The SDK of {normalizer.harness} is not installed.{advice}", blocks=True)
 
 
 def about_folder(harness: str, shim: ResumeShim, recorded: str | None, chosen: str | None) -> Iterator[Concern]:

@@ -30,7 +30,6 @@ class Original:
         self.lines: list[Line] = [] if self.file is None else self.file.lines
         self.events = self.reading.events
         self.findings = self.reading.findings_in(self.reading.session)
-        self.wrapping = address.normalizer.wrapping
         self.entries = [event_entry(event.offset, event) for event in self.events]
         self.event_points = [self._points_of(event) for event in self.events]
         types = self.reading.types_by_record()

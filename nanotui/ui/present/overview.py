@@ -83,7 +83,7 @@ def _fault_within(view: View, first: int, end: int) -> Sequence[int]:
 
 def _within(nodes: Sequence[int], first: int, end: int) -> Sequence[int]:
     """The first of the sorted `nodes` in that range, or none."""
-    start = bisect_left(nodes, first) if nodes else 0
+    start = bisect_left(nodes, first)
     return nodes[start : start + 1] if start < len(nodes) and nodes[start] < end else ()
 
 

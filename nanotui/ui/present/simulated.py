@@ -42,7 +42,8 @@ class Ghost:
 
 class SimulatedRows(EventRows):
     def __init__(self, run: Run) -> None:
-        super().__init__(View(run.session, following=False), run.original.reading.facts, run.original.wrapping)
+        facts, wrapping = run.original.reading.facts, run.original.address.normalizer.wrapping
+        super().__init__(View(run.session, following=False), facts, wrapping)
         self.run = run
         ghosts = [
             Ghost(hit, hit.position) for hit in run.injections if hit.line or (hit.kind == "drop" and hit.enabled)

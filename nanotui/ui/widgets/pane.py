@@ -20,6 +20,10 @@ class Pane(Canvas, can_focus=True, inherit_bindings=False):
         self.top = 0
         self.length = 0
 
+    @property
+    def overflows(self) -> bool:
+        return self.length > self.size.height
+
     def within_reach(self, top: int, height: int) -> int:
         return max(0, min(top, self.length - height))
 
@@ -43,7 +47,7 @@ class Pane(Canvas, can_focus=True, inherit_bindings=False):
         self.scroll_top_to(self.top - _WHEEL_LINES)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if event.x == self.outer_size.width - 1 and self.length > self.size.height:
+        if event.x == self.outer_size.width - 1 and self.overflows:
             self.capture_mouse()
             self.on_mouse_move(event)
 

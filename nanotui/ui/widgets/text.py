@@ -32,10 +32,6 @@ class TextPane(Pane):
         self._lines: list[Span | Strip] = []
         self._laid_out_for: object = None
 
-    @property
-    def overflows(self) -> bool:
-        return self.length > self.size.height
-
     def show(self, sections: list[Section], *, keep_place: bool = False, title: str | None = None) -> None:
         self._title = self._title if title is None else title
         if sections != self._sections:
