@@ -14,7 +14,8 @@ else:
     from backports import zstd as zstd
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-CHUNK_SIZE = 128 * 1024
+# Each read opens the file anew, so smaller ones slow the loading of a large file.
+CHUNK_SIZE = 512 * 1024
 # Reads start small, for a caller that wants only the first records.
 FIRST_CHUNK_SIZE = 2048
 _OVERLAP = 256

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from io import BytesIO
 from itertools import accumulate, chain, count, repeat
 from pathlib import Path
@@ -21,8 +20,8 @@ Entry = tuple[Origin, Json | Damage | None]
 # orjson refuses more than 1,024 levels. Inside this many arrays, that is our own limit, checked at no cost.
 _WRAPS = 1024 - NESTING_LIMIT
 _OPENING, _CLOSING = b"[" * _WRAPS + b"0", b"0" + b"]" * _WRAPS
-# `Origin` from a tuple, at half the cost of a call to the class.
-_origin = partial(tuple.__new__, Origin)
+# Lines are parsed so many bytes at a time, so that their records are still in the processor's cache when read.
+_RUN_SIZE = 64 * 1024
 
 
 class LineSplitter:
@@ -57,22 +56,26 @@ class LineSplitter:
         if not self._pending_size and chunk.endswith(b"\n") and chunk.isspace():
             self._line, self._start = self._line + chunk.count(b"\n"), self._start + len(chunk)
             return
-        lines = BytesIO(chunk).readlines()
-        # The harness may be mid-write, so bytes after the last newline wait for the next chunk.
-        rest = lines.pop() if lines and not chunk.endswith(b"\n") else b""
-        if lines and self._pending_size:
-            yield self._finish_pending(lines.pop(0)[:-1])
+        stream = BytesIO(chunk)
+        if self._pending_size and b"\n" in chunk:
+            yield self._finish_pending(stream.readline()[:-1])
+        while lines := stream.readlines(_RUN_SIZE):
+            # The harness may be mid-write, so bytes after the last newline wait for the next chunk.
+            rest = b"" if lines[-1].endswith(b"\n") else lines.pop()
+            yield self._whole(lines)
+            if rest:
+                yield self._hold(rest)
+
+    def _whole(self, lines: list[bytes]) -> Iterable[Entry]:
         starts = list(accumulate(map(len, lines), initial=self._start))
         places = zip(repeat(self._path), count(self._line), starts if self._stable else repeat(-1))
+        # This is `Origin(*place)` without a call into Python.
+        origins = map(tuple.__new__, repeat(Origin), places)
         self._line, self._start = self._line + len(lines), starts[-1]
         if (records := _clean_records(lines)) is not None:
-            yield zip(map(_origin, places), records, strict=False)
-        else:
-            for place, line in zip(places, lines, strict=False):
-                if not line.isspace():
-                    yield zip(repeat(_origin(place)), parse_line(line))
-        if rest:
-            yield self._hold(rest)
+            return zip(origins, records, strict=False)
+        filled = ((origin, line) for origin, line in zip(origins, lines, strict=False) if not line.isspace())
+        return ((origin, item) for origin, line in filled for item in parse_line(line))
 
     def settle(self) -> Iterator[Entry]:
         """At the present end of input: a last line that is whole needs no newline."""
