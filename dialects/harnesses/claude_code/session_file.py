@@ -150,6 +150,8 @@ class SessionFile:
         elif self._reader.source.thread is not None:
             yield Draft(System(text, SUBAGENT), at)
         else:
+            # A summary whose own boundary is lost must not replace that of an earlier compaction.
+            self._compaction = None
             yield Draft(User(text), at)
 
     def _other(self, record: Json, kind: object) -> Iterator[Item]:
