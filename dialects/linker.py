@@ -39,6 +39,7 @@ class Linker:
         self.adrift_at = -1
         self._previous: list[int] = []
         self._abandoned: set[int] = set()
+        self._missed: set[str | None] = set()  # The parents, calls and marks that were named but not known.
         self._main = Thread(None)
         self._threads: dict[str, Thread] = {}
         self._changes: list[Change] = []
@@ -56,6 +57,25 @@ class Linker:
         if include.thread is None:
             return Channel(parent.thread, f"{include.path.stem}:")
         return Channel(self._thread(include.thread, include.cause, parent), f"{include.thread}:")
+
+    @property
+    def tip(self) -> str | None:
+        """The id of the main thread's latest record, unless the thread has moved on from it."""
+        record_id, point = next(reversed(self._main.points.items()))
+        return record_id if point == self._main.tail else None
+
+    def start_below(self, tip: str) -> None:
+        """Go on from the record `tip`, which was read elsewhere. The very start is then out of reach."""
+        self._main.points = {tip: -1}
+
+    def names(self) -> set[str | None]:
+        """Every id, key and mark that its records have defined or looked for in vain. None is the very start."""
+        defined: set[str | None] = {*self.ids, *self._threads}
+        for thread in (self._main, *self._threads.values()):
+            defined.update(thread.points, thread.calls, *thread.keys.values())
+        defined.discard(None)
+        defined |= self._missed
+        return defined
 
     def drain(self) -> list[Change]:
         changes, self._changes = self._changes, []
@@ -129,7 +149,10 @@ class Linker:
         if parent < 0:
             parent = thread.cause
         if type(body) is ToolResult:
-            parent = thread.calls.get(body.call_id, parent)
+            if body.call_id in thread.calls:
+                parent = thread.calls[body.call_id]
+            else:
+                self._missed.add(body.call_id)
         elif type(body) is ToolCall:
             thread.calls[body.call_id] = len(self.ids)
         elif type(body) is Compaction:
@@ -225,14 +248,14 @@ class Linker:
         if thread.awaited and self._arrives_late(link, channel):
             return True
         point = thread.points.get(parent)
-        if point is None:
-            assert parent is not None
+        if point is None and parent is not None:
             flaw = self.flaw(channel, "broken-link", f"its parent {parent} is missing", channel.origin)
             self.adrift_at = flaw.position
+            self._missed.add(parent)
             thread.awaited.setdefault(parent, flaw)
             thread.hangs_from[link.id] = parent
         elif link.branches and point != thread.tail:
-            self._move_tail(thread, point)
+            self._rewind(thread, parent)
         return True
 
     def _arrives_late(self, link: Link, channel: Channel) -> bool:
@@ -260,6 +283,7 @@ class Linker:
     def _rewind(self, thread: Thread, mark: str | None) -> None:
         if (point := thread.points.get(mark)) is None:
             self.adrift_at = len(self.ids)
+            self._missed.add(mark)
         else:
             self._move_tail(thread, point)
 

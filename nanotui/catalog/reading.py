@@ -14,15 +14,16 @@ from dialects import Normalizer, NormalizerDialectError
 from dialects.contract import SHAPE_ERRORS
 from dialects.store import Source
 from nanotui.catalog.cache import Rows, SummaryCache
-from nanotui.catalog.forked import in_forks
 from nanotui.catalog.skim import Skim
 from nanotui.catalog.summary import FileSummary, Summary
+from nanotui.forked import in_forks
 from nanotui.session.verdict import Ending
 from nanotui.sources.recognition import Address, NotATranscript, recognize
 from nanotui.sources.store import FileStore, stamp
 
 # A file that was written this lately may well grow, so its reader is kept to take the new bytes alone.
 ACTIVE_SECONDS = 900
+_FILES_A_WORKER = 100
 _FOLLOWED = 200
 _UNREAD = Ending("unfinished", "it is still being read")
 
@@ -79,7 +80,7 @@ class Summarizer:
             new = [path for path in files if not self.cache.has(path, self._manner(path))]
             # A connection must not cross a fork.
             self.cache.close()
-            for path, rows in in_forks(rows_of, new):
+            for path, rows in in_forks(rows_of, new, _FILES_A_WORKER):
                 self.cache.unsaved |= rows
                 yield path
 

@@ -14,6 +14,7 @@ from nanotui.cli.resume import worded
 from nanotui.cli.targets import address_of, forced_dialect, path_of
 from nanotui.errors import UsageError
 from nanotui.resume.plan import plan_resume
+from nanotui.session.divided import judged
 from nanotui.session.findings import CODES, Finding, Group, grouped
 from nanotui.session.recording import Recording
 from nanotui.settings import load_settings
@@ -28,7 +29,7 @@ def run(args: Namespace) -> int:
     addresses = _addresses(args)
     severities: Counter[str] = Counter()
     for address in addresses:
-        recording = Recording(address, payloads=None).load()
+        recording = judged(address)
         findings = recording.findings()
         severities.update(finding.severity for finding in findings)
         if args.json:

@@ -15,7 +15,7 @@ from nanotui.session.session import Session
 from nanotui.session.verdict import Life, Verdict, judge
 from nanotui.sources.chunks import Replaced
 from nanotui.sources.recognition import Address
-from nanotui.sources.transcript import Transcript
+from nanotui.sources.transcript import TornEnd, Transcript
 
 _REFUSED_TEXT = Harm("sends text that the model's API may refuse")
 
@@ -88,13 +88,16 @@ class Recording:
         status = self.verdict().status
         findings = findings_of(self.session, self.facts, live=status in ("running", "waiting"))
         # A torn last line is pending while its file grows.
-        torn = [] if status == "running" or not self.transcript.caught_up else self.transcript.torn_ends()
+        torn = [] if status == "running" else self.torn_ends()
         message = "A record cannot be read: the file ends in the middle of it"
         ends = [Finding("unreadable-record", message, len(self.session), None, *end) for end in torn]
         for finding in findings + ends:
             if CODES[finding.code].damage:
                 finding.harm = self._harm(finding, at_end=finding in ends)
         return findings + ends
+
+    def torn_ends(self) -> list[TornEnd]:
+        return self.transcript.torn_ends() if self.transcript.caught_up else []
 
     def _harm(self, finding: Finding, *, at_end: bool) -> Harm | None:
         if self.facts.stream or finding.thread is not None or not self.normalizer.capabilities.resume_by_id:
@@ -108,11 +111,7 @@ class Recording:
 
 def findings_of(session: Session, facts: Facts, *, live: bool = False) -> list[Finding]:
     detectors, ending = session.detectors, session.ending(facts)
-    findings = [
-        *detectors.damage,
-        *(finding for findings in detectors.by_offset.values() for finding in findings),
-        *detectors.unanswered(running=live),
-    ]
+    findings = detectors.found() + detectors.unanswered(running=live)
     final = ending.offset if ending.status == "failed" and not (live and ending.turn_open) else None
     for finding in findings:
         finding.abandoned = finding.position in session.abandoned

@@ -106,6 +106,16 @@ class Session:
                 self._payloads.put(event)
                 self.tally.add(event)
 
+    def extend(self, later: Session) -> None:
+        """Append whole turns that were read apart. The result can be judged, but neither shown nor added to."""
+        shift = len(self)
+        self.kinds += later.kinds
+        self.threads += later.threads
+        self.abandoned.update(offset + shift for offset in later.abandoned)
+        self.skipped_counts += later.skipped_counts
+        self.detectors.extend(later.detectors, shift)
+        self.first_prompt, self.last_time = self.first_prompt or later.first_prompt, later.last_time
+
     def _revise(self, revision: Revision) -> None:
         offset, call = revision.offset, None
         self.revision_count += 1

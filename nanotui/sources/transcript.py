@@ -21,6 +21,9 @@ from nanotui.sources.recognition import Address
 from nanotui.sources.snapshots import SnapshotFeed
 from nanotui.sources.store import FileStore, Stamp, stamp
 
+# Where a file ends amid a record, and its thread.
+TornEnd = tuple[Origin, str | None]
+
 _REJECTIONS = (NormalizerDialectError, *SHAPE_ERRORS)
 
 
@@ -100,8 +103,8 @@ class Transcript:
         self._main.entries = None
         self._stack = [self._main]
 
-    def torn_ends(self) -> list[tuple[Origin, str | None]]:
-        """Each file that ends amid a record, with its thread. Meaningful once `caught_up`."""
+    def torn_ends(self) -> list[TornEnd]:
+        """Meaningful once `caught_up`."""
         return [(torn, part.channel.thread.name) for part in self._parts.values() if (torn := part.feed.torn)]
 
     def raw(self, origin: Origin, thread: str | None = None) -> bytes:

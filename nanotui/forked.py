@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,19 +15,25 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_ITEMS_A_WORKER = 100
 _ITEMS_A_MESSAGE = 25
 _MOST_WORKERS = 8
 
 
-def in_forks(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def usable_cores() -> int:
+    """1 where forking is unsafe."""
+    if sys.platform != "linux" or threading.active_count() > 1:
+        return 1
+    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+
+
+def in_forks(
+    job: Callable[[Item], Result], items: Sequence[Item], items_a_worker: int = 1
+) -> Generator[Result, None, None]:
     """The results of as many `items` as forks of this process can do, in any order. The caller does the rest.
 
     That is none where forking is unsafe or would not pay. Unlike a pool's workers, these end when their parent does.
     """
-    if sys.platform != "linux" or threading.active_count() > 1:
-        return
-    workers = min(len(os.sched_getaffinity(0)), len(items) // _ITEMS_A_WORKER, _MOST_WORKERS)
+    workers = min(usable_cores(), len(items) // items_a_worker)
     if workers < 2:
         return
     import multiprocessing
