@@ -150,6 +150,16 @@ def test_the_pager_gets_the_payload(home, tmp_path):
     assert (tmp_path / "paged").read_text() == "Read ␛[2J this"
 
 
+def test_a_program_that_gets_the_terminal_inherits_no_setting_of_the_app(home, tmp_path):
+    path = Claude().prompt("Read this").write(home)
+    with Terminal("replay", path, PAGER=f"sh -c 'env > {tmp_path}/inherited'") as terminal:
+        terminal.sees("1 ❯ Read")
+        terminal.type("o")
+        terminal.until(lambda: (tmp_path / "inherited").exists() and (tmp_path / "inherited").read_text())
+
+    assert "TEXTUAL" not in (tmp_path / "inherited").read_text()
+
+
 def test_no_colour_is_sent_under_no_color():
     with Terminal("demo", NO_COLOR="1", COLORTERM="truecolor") as terminal:
         terminal.sees("✗ Add a region")
