@@ -23,7 +23,7 @@ def integer(value: object) -> int | None:
 
 
 def count(value: object) -> int:
-    """A token count, where a missing one adds nothing. Raises `ValueError` for text or NaN, which are not 0."""
+    """A number that is 0 if it is missing. Raises `ValueError` for text or NaN, where a 0 would hide a loss."""
     if type(value) is int:
         return value
     if type(value) is str or (type(value) is float and not abs(value) < 2**53):

@@ -26,7 +26,7 @@ from dialects.harnesses.copilot import calls, workspace
 from dialects.harnesses.copilot.questions import Questions, permission_label
 from dialects.harnesses.copilot.tokens import ProcessTokens, usage_of
 from dialects.store import Source
-from dialects.values import count, mapping, objects, parsed_arguments, string
+from dialects.values import integer, mapping, objects, parsed_arguments, string
 
 # Keys of `Facts.extra`.
 HEADER_LOST = "headerLost"
@@ -222,7 +222,7 @@ class CopilotReader(Reader):
                 yield calls.tool_call(call_id, name, request.get("arguments"))
         yield from self._tokens.of_message(data, string(data.get("model")) or self.facts.model)
         # One response may be split over several messages.
-        agent.has_called = bool(requests) or (agent.has_called and count(data.get("chunkIndex")) > 0)
+        agent.has_called = bool(requests) or (agent.has_called and bool(integer(data.get("chunkIndex"))))
         agent.is_finishing = not agent.has_called
         yield from _finish(agent)
 

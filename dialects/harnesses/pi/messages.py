@@ -109,7 +109,7 @@ class Messages:
             name = f"{call_id}/{index}"
             child = self._children.get(name) or self._children.setdefault(name, Messages(self._reader, name, call_id))
             messages = objects(run["messages"])
-            if not (messages or child._taken) and count(run.get("exitCode")) > 0:
+            if not (messages or child._taken) and (integer(run.get("exitCode")) or 0) > 0:
                 child._taken = 1
                 yield child._draft(System(text_of(run.get("task")), SUBAGENT), at)
             for message in messages[child._taken :]:
