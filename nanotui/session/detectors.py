@@ -74,9 +74,6 @@ class Detectors:
         self._by_flaw: dict[Flaw, Finding] = {}
         self._in_turn = False
 
-    def add(self, event: Event) -> None:
-        self.add_all([event])
-
     def add_all(self, events: Iterable[Event]) -> None:
         threads, latest = self._threads, self.latest_time
         for event in events:

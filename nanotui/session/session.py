@@ -7,6 +7,8 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
+from typing import cast
 
 from dialects.changes import Change, Flaw, Rebranch, Revision, Skipped
 from dialects.events import INTERRUPTED, MODEL_ERROR, Event, System, ToolCall, ToolResult, User
@@ -65,27 +67,26 @@ class Session:
             self._payloads.close()
 
     def apply(self, changes: Iterable[Change]) -> None:
-        events: list[Event] = []
-        for change in changes:
-            if type(change) is Event:
-                events.append(change)
-                continue
-            if events:
-                self._add(events)
-                events = []
-            if isinstance(change, Revision):
-                self._revise(change)
-            elif isinstance(change, Flaw):
+        for kind, run in groupby(changes, type):
+            if kind is Event:
+                self._add(cast("list[Event]", list(run)))
+            else:
+                for change in run:
+                    self._note(change)
+
+    def _note(self, change: Change) -> None:
+        match change:
+            case Flaw():
                 self.detectors.add_flaw(change)
-            elif isinstance(change, Rebranch):
+            case Revision():
+                self._revise(change)
+            case Rebranch():
                 (self.abandoned.update if change.abandoned else self.abandoned.difference_update)(change.offsets)
                 self.branch_version += 1
-            elif isinstance(change, Skipped):
+            case Skipped():
                 self.skipped_counts[change.kind] += 1
                 if len(self.skipped) < _SKIPPED_KEPT:
                     self.skipped.append(change)
-        if events:
-            self._add(events)
 
     def _add(self, events: list[Event]) -> None:
         """A column at a time, which is quicker than an event at a time."""

@@ -30,6 +30,17 @@ def test_parallel_calls_rewinds_compaction_and_clock_disorder_are_healthy(home):
     assert [e["text"] for e in events_of(recording) if e["abandoned"] and "text" in e] == ["Regretted", "Oh"]
 
 
+def test_a_summary_whose_boundary_is_lost_leaves_the_earlier_compaction_alone(home):
+    session = Claude().prompt("Go").reply("Done")
+    session.add("system", subtype="compact_boundary").prompt("First summary", isCompactSummary=True)
+    session.prompt("Go on").reply("Done").prompt("Second summary", isCompactSummary=True)
+
+    events = events_of(read(session, home))
+
+    assert [event["summary"] for event in events if event["type"] == "compaction"] == ["First summary"]
+    assert events[-1]["text"] == "Second summary"
+
+
 def test_a_failure_that_the_agent_recovered_from_is_a_note(home):
     recording = read(Claude().prompt("Go").shell("make", "boom", 2).shell("make").reply("Fixed"), home)
 
