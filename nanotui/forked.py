@@ -45,6 +45,7 @@ def in_forks(
     def work(share: Sequence[Item], results: Connection) -> None:
         for pipe in pipes:
             pipe.close()
+        threading.Thread(target=_end_with_parent, daemon=True).start()
         # Whatever goes wrong here goes wrong again in the caller, which can report it.
         with suppress(BaseException):
             for start in range(0, len(share), _ITEMS_A_MESSAGE):
@@ -65,3 +66,11 @@ def in_forks(
                     yield from pipe.recv()
                 except EOFError:
                     pipes.remove(pipe)
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if (parent := parent_process()) is not None:
+        parent.join()
+        os._exit(1)
