@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 from collections import Counter
+from functools import partial
 
 from dialects import NormalizerDialectError
 from dialects.events import Json
 from nanotui.catalog.lookup import sessions_in_file
 from nanotui.cli.output import print_json, say, say_tinted, warn
+from nanotui.cli.progress import Progress, count_off
 from nanotui.cli.resume import worded
 from nanotui.cli.targets import address_of, forced_dialect, path_of
 from nanotui.errors import UsageError
@@ -28,22 +30,31 @@ _NOTES_SHOWN = 20
 def run(args: Namespace) -> int:
     addresses = _addresses(args)
     severities: Counter[str] = Counter()
-    for address in addresses:
-        recording = judged(address)
-        findings = recording.findings()
-        severities.update(finding.severity for finding in findings)
-        if args.json:
-            print_json(_finding_json(recording, finding) for finding in findings)
-        elif findings or len(addresses) == 1 or recording.verdict().status == "unfinished":
-            _report(recording, findings)
-            # Printed output has its session looked up first, which is too slow to do for a whole folder.
-            if len(addresses) == 1 or not recording.facts.stream:
-                _report_resume(recording)
-            say()
+    with Progress() as progress:
+        for number, address in enumerate(addresses, 1):
+            report = partial(_show, progress, f"{number:,} of {len(addresses):,}, " if len(addresses) > 1 else "")
+            report(0)
+            recording = judged(address, report)
+            findings = recording.findings()
+            severities.update(finding.severity for finding in findings)
+            if findings and args.json:
+                progress.clear()
+                print_json(_finding_json(recording, finding) for finding in findings)
+            elif not args.json and (findings or len(addresses) == 1 or recording.verdict().status == "unfinished"):
+                progress.clear()
+                _report(recording, findings)
+                # Printed output has its session looked up first, which is too slow to do for a whole folder.
+                if len(addresses) == 1 or not recording.facts.stream:
+                    _report_resume(recording)
+                say()
     if not args.json:
         counts = [plural(severities[name], name) for name in ("error", "warning", "note") if severities[name]]
         say(f"{plural(len(addresses), 'session')} checked: {', '.join(counts) or 'no findings'}.")
     return 1 if severities["error"] else 0
+
+
+def _show(progress: Progress, place: str, share: float) -> None:
+    progress.show(f"checking {place}{share:.0%}")
 
 
 def _addresses(args: Namespace) -> list[Address]:
@@ -54,9 +65,10 @@ def _addresses(args: Namespace) -> list[Address]:
         return sessions_in_file(path, forced_dialect(args))
     if not os.path.isdir(path):
         return [address_of(args)]
-    from nanotui.catalog.catalog import scanned
+    from nanotui.catalog.catalog import Catalog
 
-    catalog = scanned([path], forced_dialect(args))
+    catalog = Catalog([path], forced_dialect(args))
+    count_off("reading", catalog.scan())
     for skipped, reason in catalog.skipped.items():
         warn(f"skipped {skipped}: {reason}")
     if not (summaries := catalog.summaries()):

@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from dialects import event_to_json
 from nanotui.cli.output import print_json, say, warn
+from nanotui.cli.progress import Progress
 from nanotui.cli.targets import address_of
 from nanotui.session.markdown import markdown_report
 from nanotui.session.recording import Recording
@@ -13,7 +14,9 @@ from nanotui.text import plural
 
 
 def run(args: Namespace) -> int:
-    recording = Recording(address_of(args)).load()
+    recording = Recording(address_of(args))
+    with Progress() as progress:
+        recording.load(progress.reading)
     args.cleanup.callback(recording.close)
     if args.format == "markdown":
         for block in markdown_report(recording):

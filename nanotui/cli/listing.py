@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-import math
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterable
 from pathlib import PurePath
 
 from nanotui.catalog.catalog import Catalog
 from nanotui.catalog.query import Query, parse_query
 from nanotui.catalog.summary import Listing
 from nanotui.cli.output import print_json, print_table, warn
+from nanotui.cli.progress import count_off
 from nanotui.cli.targets import forced_dialect, roots_of
 from nanotui.errors import UsageError
 from nanotui.text import age
 
 _HEADINGS = ["SESSION", "HARNESS", "STATUS", "AGE", "PROJECT"]
-_QUIET_SECONDS = 0.5
 
 
 def run(args: Namespace) -> int:
     query = None if args.search is None else parse_query(args.search)
     catalog = Catalog(roots_of(args, args.paths), forced_dialect(args))
-    _await("reading", catalog.scan())
+    count_off("reading", catalog.scan())
     for root in catalog.roots if args.paths else ():
         if reason := catalog.skipped.get(str(root)):
             raise UsageError(f"{root} is not a transcript: {reason}")
@@ -47,7 +45,7 @@ def _print_hits(query: Query, listings: list[Listing], args: Namespace) -> None:
     index = TextIndex()
     args.cleanup.callback(index.database.close)
     search = Search(query, listings, index)
-    _await("searching", (search.progress for _ in search.steps()))
+    count_off("searching", (search.progress for _ in search.steps()))
     if args.json:
         print_json(hit.to_json() for hit in search.hits)
     elif search.hits:
@@ -55,19 +53,6 @@ def _print_hits(query: Query, listings: list[Listing], args: Namespace) -> None:
         print_table([*_HEADINGS, "MATCH" if query.phrases else "TITLE"], rows)
     else:
         warn(f"no session matches {args.search}")
-
-
-def _await(doing: str, steps: Iterable[tuple[int, int] | None]) -> None:
-    """Run `steps`, and on a terminal count them off if they take long."""
-    due, shown = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else math.inf, False
-    try:
-        for progress in steps:
-            if progress and time.monotonic() > due:
-                print(f"\r{doing} {progress[0]:,} of {progress[1]:,}", end="", file=sys.stderr, flush=True)
-                due, shown = time.monotonic() + 0.1, True
-    finally:
-        if shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
 def _row(listing: Listing) -> list[str | None]:

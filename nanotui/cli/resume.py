@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 
 from nanotui.cli.output import print_json, say, say_tinted, warn
+from nanotui.cli.progress import Progress
 from nanotui.cli.targets import address_of
 from nanotui.errors import UsageError
 from nanotui.resume.acting import carry_out
@@ -29,7 +30,9 @@ def run(args: Namespace) -> int:
         for report in report_casualties():
             warn(report.message)
     settings = load_settings()
-    recording = Recording(address_of(args), payloads=None).load()
+    recording = Recording(address_of(args), payloads=None)
+    with Progress() as progress:
+        recording.load(progress.reading)
     at = None if args.at is None else _offset_of(recording, args.at)
 
     def planned(prompt: str | None) -> Plan:

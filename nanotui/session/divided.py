@@ -11,13 +11,14 @@ from array import array
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 from dialects import Event, Facts, System, ToolResult, User
 from dialects.events import MODEL_ERROR
 from nanotui.forked import in_forks, usable_cores
-from nanotui.session.recording import Recording
+from nanotui.session.recording import Recording, Report
 from nanotui.session.session import Session
 from nanotui.sources.chunks import PlainChunks, Replaced, open_chunks
 from nanotui.sources.lines import LineFeed, line_number
@@ -55,15 +56,15 @@ class Outcome:
     names: array[int]
 
 
-def judged(address: Address) -> Recording:
+def judged(address: Address, report: Report) -> Recording:
     """A recording that is good only for its facts, findings and verdict."""
     try:
         stretches = divide(address, min(usable_cores(), os.stat(address.path).st_size // STRETCH_BYTES))
     except (OSError, Replaced):
         stretches = []
-    with closing(in_forks(read_stretch, stretches)) as outcomes:
+    with closing(in_forks(partial(read_stretch, report=report), stretches)) as outcomes:
         joined = join(stretches, outcomes)
-    return joined or Recording(address, payloads=None).load()
+    return joined or Recording(address, payloads=None).load(report)
 
 
 def divide(address: Address, count: int) -> list[Stretch]:
@@ -95,8 +96,8 @@ def _seam_after(address: Address, position: int) -> Seam | None:
     return None
 
 
-def read_stretch(stretch: Stretch) -> Outcome | None:
-    """None if it cannot be judged by itself."""
+def read_stretch(stretch: Stretch, report: Report = lambda share: None) -> Outcome | None:
+    """None if it cannot be judged by itself. The first stretch reports for all, since they go at about one pace."""
     address, since, until = stretch
     transcript, session = Transcript(address, LineFeed(address.path, until and until.start)), Session()
     if since:
@@ -105,6 +106,8 @@ def read_stretch(stretch: Stretch) -> Outcome | None:
     session.apply(transcript.read(_STEP_RECORDS))
     while not transcript.caught_up:
         session.apply(transcript.read(_STEP_RECORDS))
+        if until and not since:
+            report(transcript.position / until.start)
     names = transcript.linker.names()
     # A return to the very start would take back the earlier stretches too.
     if None in names or transcript.facts.stream or (since and not _starts_afresh(session)):

@@ -17,6 +17,9 @@ from nanotui.sources.chunks import Replaced
 from nanotui.sources.recognition import Address
 from nanotui.sources.transcript import TornEnd, Transcript
 
+# Told how much of the work is done, from 0 to 1.
+Report = Callable[[float], None]
+
 _REFUSED_TEXT = Harm("sends text that the model's API may refuse")
 
 
@@ -68,10 +71,10 @@ class Recording:
         self.loaded |= self.transcript.caught_up
         return not self.transcript.caught_up
 
-    def load(self) -> Recording:
+    def load(self, report: Report = lambda share: None) -> Recording:
         """Read all that is there now, and look for signs of life."""
         while self.advance():
-            pass
+            report(self.transcript.share_read)
         if self.trouble is not None:
             raise UsageError(f"{self.address.path}: {self.trouble}")
         self.probe()

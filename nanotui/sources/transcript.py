@@ -78,6 +78,12 @@ class Transcript:
         return self._main.feed.position
 
     @property
+    def share_read(self) -> float:
+        """How much of the session's own file has been read, short of all: its other files may be still to come."""
+        _, size, _ = self._main.read_at or (0, 0, 0)
+        return min(self.position / max(size, 1), 0.99)
+
+    @property
     def size(self) -> int:
         """How far all of its files have been read, in bytes."""
         return sum(part.feed.position for part in self._parts.values())

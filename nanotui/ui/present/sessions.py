@@ -10,7 +10,6 @@ from pathlib import Path, PurePath
 from nanotui.catalog.summary import Listing
 from nanotui.session.recording import Recording
 from nanotui.session.verdict import STATUSES, Verdict
-from nanotui.sources.store import stamp
 from nanotui.text import age, one_line
 from nanotui.ui.present.spans import STATUS_LOOKS, Row, Span, status_span
 
@@ -62,8 +61,7 @@ def recording_header(recording: Recording, verdict: Verdict, width: int) -> Row:
     if recording.trouble is not None:
         return Row([BRAND, (f"✗ the transcript cannot be read: {recording.trouble} ", "error"), title])
     if not recording.loaded:
-        size = (stamp(recording.address.path) or (0, 0, 0))[1]
-        return Row([BRAND, (f"loading {min(recording.transcript.position / max(size, 1), 0.99):.0%} ", "live"), title])
+        return Row([BRAND, (f"loading {recording.transcript.share_read:.0%} ", "live"), title])
     head = [BRAND, status_span(verdict.status), (f"  {one_line(verdict.reason)} ", "")]
     facts = recording.facts
     about = [recording.normalizer.harness, facts.model, facts.cwd and PurePath(facts.cwd).name]

@@ -1,0 +1,50 @@
+"""A line on the terminal that tells how long work stands."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Iterable
+
+QUIET_SECONDS = 0.5
+REDRAW_SECONDS = 0.1
+
+
+class Progress:
+    """Silent unless standard error is a terminal and the work takes long. Leaving it as a context clears the line."""
+
+    def __init__(self) -> None:
+        self._quiet_until = self._due = time.monotonic() + QUIET_SECONDS if sys.stderr.isatty() else math.inf
+
+    def __enter__(self) -> Progress:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        # A fork may have drawn the line, unknown to this process.
+        if time.monotonic() > self._quiet_until:
+            _draw("")
+
+    def show(self, text: str) -> None:
+        if time.monotonic() > self._due:
+            _draw(text)
+            self._due = time.monotonic() + REDRAW_SECONDS
+
+    def reading(self, share: float) -> None:
+        self.show(f"reading {share:.0%}")
+
+
+def count_off(doing: str, steps: Iterable[tuple[int, int] | None]) -> None:
+    """Run `steps`, each of which may tell how many of how many are done."""
+    with Progress() as progress:
+        for step in steps:
+            if step:
+                progress.show(f"{doing} {step[0]:,} of {step[1]:,}")
+
+
+def _draw(text: str) -> None:
+    sys.stdout.flush()
+    print(f"\r{text}\x1b[K", end="", file=sys.stderr, flush=True)
