@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import os
+import stat
 import sys
 import time
 from collections.abc import Iterable
@@ -12,10 +14,10 @@ REDRAW_SECONDS = 0.1
 
 
 class Progress:
-    """Silent unless standard error is a terminal and the work takes long. Leaving it as a context clears the line."""
+    """Silent until the work has taken long. Leaving it as a context clears the line."""
 
     def __init__(self) -> None:
-        self._quiet_until = self._due = time.monotonic() + QUIET_SECONDS if sys.stderr.isatty() else math.inf
+        self._quiet_until = self._due = time.monotonic() + QUIET_SECONDS if _has_the_terminal() else math.inf
 
     def __enter__(self) -> Progress:
         return self
@@ -43,6 +45,11 @@ def count_off(doing: str, steps: Iterable[tuple[int, int] | None]) -> None:
         for step in steps:
             if step:
                 progress.show(f"{doing} {step[0]:,} of {step[1]:,}")
+
+
+def _has_the_terminal() -> bool:
+    """A program that the output is piped to may be drawing there too."""
+    return sys.stderr.isatty() and not stat.S_ISFIFO(os.fstat(1).st_mode)
 
 
 def _draw(text: str) -> None:

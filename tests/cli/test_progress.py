@@ -38,3 +38,10 @@ def test_long_work_shows_its_progress_and_leaves_no_trace_of_it(transcript, comm
 
     assert shown.encode() in terminal.output
     assert (result in terminal.text.replace("\n", ""), shown in terminal.text) == (True, False)
+
+
+def test_no_progress_is_drawn_over_a_program_that_gets_the_output(transcript):
+    with Terminal("check", transcript, command=("sh", "-c", '"$@" | cat', "sh", *IMPATIENT)) as terminal:
+        assert terminal.exit_status() == 0
+
+    assert (b"1 session checked" in terminal.output, b"checking" in terminal.output) == (True, False)
