@@ -34,6 +34,8 @@ class Facts:
     agent: str | None = None
     # For the dialect's own use in `shims`, `harm` and `fork`. Values are JSON.
     extra: Json = field(default_factory=dict)
+    # True once the person has chosen the title, which the harness's own then no longer replaces.
+    renamed: bool = False
 
 
 @dataclass(frozen=True, slots=True)

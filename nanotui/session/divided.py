@@ -163,7 +163,8 @@ def _followed_by(earlier: Facts, later: Facts) -> Facts:
         later,
         session_id=earlier.session_id or later.session_id,
         cwd=earlier.cwd or later.cwd,
-        title=later.title or earlier.title,
+        title=earlier.title if earlier.renamed and not later.renamed else later.title or earlier.title,
+        renamed=earlier.renamed or later.renamed,
         model=later.model or earlier.model,
         version=later.version or earlier.version,
     )

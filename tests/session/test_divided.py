@@ -44,6 +44,11 @@ def _failures(claude, rng, home):
         claude.shell("make", exit_code=2)
 
 
+def _title(claude, rng, home):
+    kind = rng.choice(["ai", "custom"])
+    claude.records.append({"type": f"{kind}-title", f"{kind}Title": f"Title {rng.random()}"})
+
+
 MISHAPS = [
     _rewind,
     _subagent,
@@ -55,7 +60,7 @@ MISHAPS = [
     lambda claude, rng, home: claude.call(f"stray{rng.randrange(2)}", command="sleep 9"),
     lambda claude, rng, home: claude.result(f"stray{rng.randrange(2)}"),
     lambda claude, rng, home: claude.records.append(_any_record(claude, rng)),
-    lambda claude, rng, home: claude.records.append({"type": "ai-title", "aiTitle": f"Title {rng.random()}"}),
+    _title,
     lambda claude, rng, home: claude.records.append({"type": "system", "subtype": "api_error"}),
     lambda claude, rng, home: claude.add("novelty"),
     lambda claude, rng, home: claude.add("system", subtype="compact_boundary").prompt("So far", isCompactSummary=True),

@@ -42,7 +42,6 @@ class SessionFile:
         # Parallel calls make dead ends among these records, and going on from any of them takes nothing back.
         self._since_response: set[str] = set()
         self._compaction: str | None = None
-        self._named_by_person = False
         self._version: object = None
 
     def read(self, record: Json) -> Iterable[Item]:
@@ -172,9 +171,9 @@ class SessionFile:
         elif kind == "system":
             yield from self._system(record, at)
         elif isinstance(kind, str) and kind in _TITLE_FIELDS:
-            if kind == "custom-title" or not self._named_by_person:
+            if kind == "custom-title" or not self._facts.renamed:
                 self._facts.title = string(record.get(_TITLE_FIELDS[kind])) or self._facts.title
-                self._named_by_person = kind == "custom-title"
+                self._facts.renamed = kind == "custom-title"
         elif kind not in _BOOKKEEPING:
             yield Unrecognized(str(kind))
 
