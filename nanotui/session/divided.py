@@ -21,7 +21,7 @@ from nanotui.forked import in_forks, usable_cores
 from nanotui.session.recording import Recording, Report
 from nanotui.session.session import Session
 from nanotui.sources.chunks import PlainChunks, Replaced, open_chunks
-from nanotui.sources.lines import LineFeed, line_number
+from nanotui.sources.lines import LineFeed, line_number, line_start
 from nanotui.sources.recognition import Address
 from nanotui.sources.transcript import TornEnd, Transcript
 
@@ -101,6 +101,8 @@ def read_stretch(stretch: Stretch, report: Report = lambda share: None) -> Outco
     address, since, until = stretch
     transcript, session = Transcript(address, LineFeed(address.path, until and until.start)), Session()
     if since:
+        if line_start(address.path, since.start) != since.start:
+            return None
         transcript.skip_to(since.start, line_number(address.path, since.start))
         transcript.linker.start_below(since.tip)
     session.apply(transcript.read(_STEP_RECORDS))

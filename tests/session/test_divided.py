@@ -234,6 +234,17 @@ def test_records_that_are_glued_together_are_not_cut_apart(home):
     assert [seam for seam in seams if seam and data[seam.start - 1] != ord("\n")] == []
 
 
+def test_a_cut_amid_a_line_is_refused(home):
+    claude = _long(2)
+    before, after = jsonl(claude.records[:6]).strip(), jsonl(claude.records[6:])
+    (path := claude.write(home)).write_bytes(before + after)
+    address, seam = session_in_file(path), Seam(len(before), "u6")
+
+    stretches = [Stretch(address, None, seam), Stretch(address, seam, None)]
+
+    assert join(stretches, map(read_stretch, stretches)) is None
+
+
 def test_a_stretch_that_was_not_read_is_not_passed_over(home):
     stretches = divide(session_in_file(_long(10).write(home)), 2)
 
