@@ -30,23 +30,25 @@ _NOTES_SHOWN = 20
 def run(args: Namespace) -> int:
     addresses = _addresses(args)
     severities: Counter[str] = Counter()
+    alone = len(addresses) == 1
     with Progress() as progress:
         for number, address in enumerate(addresses, 1):
-            report = partial(_show, progress, f"{number:,} of {len(addresses):,}, " if len(addresses) > 1 else "")
-            report(0)
-            recording = judged(address, report)
+            show_share = partial(_show, progress, "" if alone else f"{number:,} of {len(addresses):,}, ")
+            show_share(0)
+            recording = judged(address, show_share)
             findings = recording.findings()
             severities.update(finding.severity for finding in findings)
-            if findings and args.json:
-                progress.clear()
+            if not findings and (args.json or not (alone or recording.verdict().status == "unfinished")):
+                continue
+            progress.clear()
+            if args.json:
                 print_json(_finding_json(recording, finding) for finding in findings)
-            elif not args.json and (findings or len(addresses) == 1 or recording.verdict().status == "unfinished"):
-                progress.clear()
-                _report(recording, findings)
-                # Printed output has its session looked up first, which is too slow to do for a whole folder.
-                if len(addresses) == 1 or not recording.facts.stream:
-                    _report_resume(recording)
-                say()
+                continue
+            _report(recording, findings)
+            # Printed output has its session looked up first, which is too slow to do for a whole folder.
+            if alone or not recording.facts.stream:
+                _report_resume(recording)
+            say()
     if not args.json:
         counts = [plural(severities[name], name) for name in ("error", "warning", "note") if severities[name]]
         say(f"{plural(len(addresses), 'session')} checked: {', '.join(counts) or 'no findings'}.")

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from dialects import Event, Facts, System, ToolResult, User
 from dialects.events import MODEL_ERROR
 from nanotui.forked import in_forks, usable_cores
-from nanotui.session.recording import Recording, Report
+from nanotui.session.recording import STEP_RECORDS, Recording, Report
 from nanotui.session.session import Session
 from nanotui.sources.chunks import PlainChunks, Replaced, open_chunks
 from nanotui.sources.lines import LineFeed, line_number, line_start
@@ -27,7 +27,6 @@ from nanotui.sources.transcript import TornEnd, Transcript
 
 STRETCH_BYTES = 16 * 2**20
 _SEAM_REACH = STRETCH_BYTES // 2
-_STEP_RECORDS = 250
 
 
 class Seam(NamedTuple):
@@ -105,9 +104,9 @@ def read_stretch(stretch: Stretch, report: Report = lambda share: None) -> Outco
             return None
         transcript.skip_to(since.start, line_number(address.path, since.start))
         transcript.linker.start_below(since.tip)
-    session.apply(transcript.read(_STEP_RECORDS))
+    session.apply(transcript.read(STEP_RECORDS))
     while not transcript.caught_up:
-        session.apply(transcript.read(_STEP_RECORDS))
+        session.apply(transcript.read(STEP_RECORDS))
         if until and not since:
             report(transcript.position / until.start)
     names = transcript.linker.names()

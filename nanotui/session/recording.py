@@ -20,6 +20,7 @@ from nanotui.sources.transcript import TornEnd, Transcript
 # Told how much of the work is done, from 0 to 1.
 Report = Callable[[float], None]
 
+STEP_RECORDS = 250
 _REFUSED_TEXT = Harm("sends text that the model's API may refuse")
 
 
@@ -52,7 +53,7 @@ class Recording:
     def title(self) -> str | None:
         return self.facts.title or self.session.first_prompt
 
-    def advance(self, budget: int = 250) -> bool:
+    def advance(self, budget: int = STEP_RECORDS) -> bool:
         """Read up to `budget` records. True if there may be more to read at once."""
         before = self.transcript.records_read, self.transcript.position
         try:
