@@ -140,24 +140,22 @@ def test_a_crash_prints_no_transcript_text(home):
         assert b"secret" not in report
 
 
-def test_the_pager_gets_the_payload(home, tmp_path):
+def _paged(home, output, script):
+    """What `script` prints when it is run as the pager of a prompt."""
     path = Claude().prompt("Read \x1b[2J this").write(home)
-    with Terminal("replay", path, PAGER=f"sh -c 'cp \"$0\" {tmp_path}/paged'") as terminal:
+    with Terminal("replay", path, PAGER=f"sh -c '{script} > {output}'") as terminal:
         terminal.sees("1 ❯ Read")
         terminal.type("o")
-        terminal.until(lambda: (tmp_path / "paged").exists() and (tmp_path / "paged").read_text())
+        terminal.until(lambda: output.exists() and output.read_text())
+    return output.read_text()
 
-    assert (tmp_path / "paged").read_text() == "Read ␛[2J this"
+
+def test_the_pager_gets_the_payload(home, tmp_path):
+    assert _paged(home, tmp_path / "paged", 'cat "$0"') == "Read ␛[2J this"
 
 
 def test_a_program_that_gets_the_terminal_inherits_no_setting_of_the_app(home, tmp_path):
-    path = Claude().prompt("Read this").write(home)
-    with Terminal("replay", path, PAGER=f"sh -c 'env > {tmp_path}/inherited'") as terminal:
-        terminal.sees("1 ❯ Read")
-        terminal.type("o")
-        terminal.until(lambda: (tmp_path / "inherited").exists() and (tmp_path / "inherited").read_text())
-
-    assert "TEXTUAL" not in (tmp_path / "inherited").read_text()
+    assert "TEXTUAL" not in _paged(home, tmp_path / "inherited", "env")
 
 
 def test_no_colour_is_sent_under_no_color():
