@@ -20,8 +20,8 @@ _OUTPUT_SEARCHED = 3000
 # The shell could not find the program, or could not start it.
 _NEVER_RAN = (126, 127)
 # Nearly every command is ruled out by these alone.
-_MAY_RUN_TESTS = ("test", "jest", "spec", "tox", "nox", "mocha", "phpunit")
-# The patterns are compiled when they are first used, since that would slow every start.
+_MAY_RUN_TESTS = re.compile("test|jest|spec|tox|nox|mocha|phpunit")
+# The other patterns are compiled when they are first used, since that would slow every start.
 _RUNNER = r"""(?x)
     # What only starts another program.
     (?: (?: \w+=\S* | env | time | sudo | do | then | timeout\ \S+ | npx | bunx | xvfb-run
@@ -84,6 +84,8 @@ class SuiteRuns:
         line = call.subject
         if call.action != "shell" or line is None or len(line) > LONGEST_SCRIPT:
             return
+        if not _MAY_RUN_TESTS.search(line):
+            return
         invocation = _invocation_in(line)
         if invocation is None or result.stopped or result.background or result.exit_code in _NEVER_RAN:
             return
@@ -101,8 +103,6 @@ class SuiteRuns:
 
 @lru_cache(maxsize=256)
 def _invocation_in(line: str) -> _Invocation | None:
-    if not any(word in line for word in _MAY_RUN_TESTS):
-        return None
     commands = simple_commands(line)
     for index in reversed(range(len(commands))):
         words = commands[index].words

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import sys
 import time
-import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
+
+import stringzilla
 
 from dialects.drafts import Damage
 
@@ -38,14 +39,14 @@ class _Stretch:
 
     start: int
     size: int = 0
-    checksum: int = 0
+    checksum: stringzilla.Hasher = field(default_factory=stringzilla.Hasher)
 
     def is_in(self, file: BinaryIO) -> bool:
         file.seek(self.start)
-        checksum = 0
+        checksum = stringzilla.Hasher()
         for done in range(0, self.size, CHUNK_SIZE):
-            checksum = zlib.crc32(file.read(min(CHUNK_SIZE, self.size - done)), checksum)
-        return checksum == self.checksum
+            checksum.update(file.read(min(CHUNK_SIZE, self.size - done)))
+        return bool(checksum.digest() == self.checksum.digest())
 
 
 class _EditCheck:
@@ -67,7 +68,7 @@ class _EditCheck:
             last = _Stretch(start)
             self._stretches.append(last)
         last.size += len(chunk)
-        last.checksum = zlib.crc32(chunk, last.checksum)
+        last.checksum.update(chunk)
 
     def finds_edit(self, file: BinaryIO, status: os.stat_result) -> bool:
         seen = self._seen or status

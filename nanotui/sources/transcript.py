@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -188,7 +188,7 @@ class Transcript:
                 budget -= 1
                 self.records_read += 1
                 part.reader.line = origin.line
-                if not self._link(part, _guarded(part.reader.read, record), origin):
+                if not self._link(part, _guarded(part.reader, record), origin):
                     return budget
             elif isinstance(record, Damage):
                 budget -= 1
@@ -198,7 +198,7 @@ class Transcript:
             if budget <= 0:
                 return 0
         part.entries = None
-        if self._link(part, _guarded(part.reader.poll), part.channel.origin):
+        if self._link(part, _guarded(part.reader, None), part.channel.origin):
             self._stack.pop()
         return budget
 
@@ -238,10 +238,13 @@ class Transcript:
         return part
 
 
-def _guarded(read: Callable[..., Iterable[Item]], *record: Json) -> Iterator[Item]:
-    """A reader's items, ending in a report if it raises. The linker's own errors do not pass through here."""
+def _guarded(reader: Reader, record: Json | None) -> Iterator[Item]:
+    """A reader's items for a record, or for the present end if there is none. They end in a report if it raises.
+
+    The linker's own errors do not pass through here.
+    """
     try:
-        yield from read(*record)
+        yield from reader.poll() if record is None else reader.read(record)
     except NormalizerDialectError as error:
         yield Damage("unreadable-record", error.reason)
     except OSError:

@@ -35,20 +35,19 @@ class ToolFailure(Detector):
     def on_event(self, event: Event, thread: ThreadState) -> Detected:
         result = event.body
         if not isinstance(result, ToolResult) or result.ok:
-            return
+            return ()
         finding = _failure(event, result, thread.answered)
         if result.stopped is not None:
             if self._interrupt and self._interrupt.position > max(thread.last_call_at, thread.turn_began):
                 finding = finding.caused_by(self._interrupt)
             else:
                 self._unexplained.append(finding)
-        yield finding
+        return [finding]
 
     def on_revised_result(self, event: Event, thread: ThreadState) -> Detected:
         if isinstance(event.body, ToolResult) and event.body.ok:
-            yield Withdrawal(key_of(event, Code.TOOL_FAILED))
-        else:
-            yield from self.on_event(event, thread)
+            return [Withdrawal(key_of(event, Code.TOOL_FAILED))]
+        return self.on_event(event, thread)
 
     def on_finding(self, finding: Finding, thread: ThreadState) -> Detected:
         if finding.code is not Code.INTERRUPTED:
@@ -94,7 +93,7 @@ class CallLoop(Detector):
     def on_event(self, event: Event, thread: ThreadState) -> Detected:
         result = event.body
         if not isinstance(result, ToolResult) or thread.answered is None:
-            return
+            return ()
         call = thread.answered.body
         if result.ok:
             if self._failures:
@@ -104,7 +103,8 @@ class CallLoop(Detector):
             self._failures[signature] += 1
             if self._failures[signature] >= LOOP_LENGTH:
                 start = self._reported_at.setdefault(signature, event)
-                yield loop_finding(start, call_label(call), self._failures[signature])
+                return [loop_finding(start, call_label(call), self._failures[signature])]
+        return ()
 
     def _note_success(self, call: ToolCall) -> None:
         if only_looks(call):

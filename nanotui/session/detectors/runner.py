@@ -31,8 +31,8 @@ class ThreadDetectors:
 
     def on_event(self, event: Event) -> None:
         for listener in self._listeners[type(event.body)]:
-            for item in listener(event, self._thread):
-                self._take(item)
+            if detected := listener(event, self._thread):
+                self._take_all(detected)
 
     def on_silence(self, event: Event, seconds: float) -> None:
         for detector in self._having("on_silence"):
