@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from nanotui.catalog.parts import Parts
 from nanotui.catalog.summarizer import ACTIVE_SECONDS, FileScan, Summarizer
 from nanotui.catalog.summary import FileSummary, FileVersion, Identity, Listing, Summary
 from nanotui.folders import cache_folder
-from nanotui.parallel import ordered_map
+from nanotui.parallel import in_batches
 from nanotui.session.verdict import GROWTH_SECONDS, Life, judge
 from nanotui.sources.discovery import files_under
 from nanotui.sources.titles import SharedTitles
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
 # A file of this size is read at its turn. A larger one that cannot be skimmed fills in behind the list.
 _SMALL_FILE = 256 * 1024
-_SMALL_FILE_STEPS = 8
+_SMALL_FILE_STEPS = 9
+_LARGE_FILE_STEPS = 2
 # Long files take turns, of so many steps each.
 _STEPS_A_TURN = 50
 # Workers pay once there are many files to read, or many bytes.
@@ -165,8 +167,11 @@ class Catalog:
                 else:
                     unread.append(scan)
             yield self.progress
+            if unread:
+                # Or each worker would load it for itself.
+                import_module("nanotui.catalog.skim")
             much = sum(scan.size for scan in unread) > _BYTES_WORTH_WORKERS
-            pickles = ordered_map(_read_and_pickle, unread, 1 if much else _FILES_A_WORKER)
+            pickles = in_batches(_read_and_pickle, unread, 1 if much else _FILES_A_WORKER)
             for scan, pickled in zip(unread, pickles, strict=True):
                 # A worker reads its own copy of the scan.
                 if not scan.is_done:
@@ -203,7 +208,7 @@ class Catalog:
         backlog = self._backlog
         if backlog.waiting:
             scan = self._begin(*backlog.waiting.popitem())
-            scan.advance(_SMALL_FILE_STEPS if scan.size <= _SMALL_FILE else 1)
+            scan.advance(_SMALL_FILE_STEPS if scan.size <= _SMALL_FILE else _LARGE_FILE_STEPS)
             if scan.is_done:
                 self._finish(scan)
             else:
@@ -312,9 +317,13 @@ def scanned(
     return catalog
 
 
-def _read_and_pickle(scan: FileScan) -> bytes:
+def _read_and_pickle(scans: Sequence[FileScan]) -> list[bytes]:
     """One pickle serves both to leave a worker and to go into the cache."""
-    return pickling.pickled(scan.read_all())
+    # All are recognised, then all are read, then all are pickled. Code runs quicker when it has just run.
+    for scan in scans:
+        scan.advance(1)
+    files = [scan.read_all() for scan in scans]
+    return [pickling.pickled(file) for file in files]
 
 
 def _live_ones(by_liveliness: list[Summary]) -> list[Summary]:

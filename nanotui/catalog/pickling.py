@@ -15,6 +15,7 @@ from typing import Any
 from dialects.events import Usage
 from dialects.resuming import Facts
 from nanotui.catalog.summary import FileSummary, Summary
+from nanotui.session.verdict import Ending
 
 # A class, and the arguments that make the same object again.
 _Reducer = Callable[[Any], tuple[type, tuple[Any, ...]]]
@@ -34,7 +35,7 @@ def _as_one_string(path: Path) -> tuple[type, tuple[str]]:
 class _Pickler(pickle.Pickler):
     dispatch_table = {
         type(Path()): _as_one_string,
-        **{kind: _by_position(kind) for kind in (FileSummary, Summary, Facts, Usage)},
+        **{kind: _by_position(kind) for kind in (FileSummary, Summary, Ending, Facts, Usage)},
     }
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import islice
 
 from dialects.events import INTERRUPTED, MODEL_ERROR, STOPPED
@@ -21,7 +20,10 @@ _SUBJECT_LENGTH = 80
 
 def ending_of(log: EventLog, facts: Facts) -> Ending:
     """How the live main thread ends. Signs of life play no part here."""
-    return replace(_ending(log, facts), last_time=log.last_time, words=log.highlights.last_words)
+    ending = _ending(log, facts)
+    ending.last_time = log.last_time
+    ending.words = log.highlights.last_words
+    return ending
 
 
 def _ending(log: EventLog, facts: Facts) -> Ending:

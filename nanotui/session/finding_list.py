@@ -39,7 +39,10 @@ class FindingList:
         return [self._by_key[key] for key in self._keys_at.get(position, ())]
 
     def find(self, position: int, code: Code) -> Finding | None:
-        return next((finding for finding in self.at(position) if finding.code is code), None)
+        for key in self._keys_at.get(position, ()):
+            if self._by_key[key].code is code:
+                return self._by_key[key]
+        return None
 
     def put(self, finding: Finding) -> None:
         """Add a finding, or replace the one that has its key and position."""

@@ -78,7 +78,6 @@ class EventLog:
         self.findings = FindingList()
         self.highlights = Highlights()
         self.suite_runs = SuiteRuns()
-        self.tally = Tally(self.threads)
         # Records of unknown types: how many of each, and the first few.
         self.skipped_counts: Counter[str] = Counter()
         self.skipped: list[Skipped] = []
@@ -105,6 +104,10 @@ class EventLog:
     def close(self) -> None:
         if self._payloads is not None:
             self._payloads.close()
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(self.threads)
 
     @cached_property
     def ledger(self) -> Ledger:

@@ -7,6 +7,7 @@ from bisect import insort
 from collections.abc import Callable, Hashable
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from dialects import Facts, Normalizer
 from dialects.changes import Change
@@ -87,7 +88,6 @@ class Session:
         self.trouble: str | None = None
         self._bug: str | None = None
         self._make_payloads = payloads
-        self._titles = SharedTitles()
         self._start(source or Transcript(address))
 
     def _start(self, source: Input) -> None:
@@ -96,6 +96,10 @@ class Session:
         self.log = EventLog(self._make_payloads() if self._make_payloads else None, is_excerpt=source.is_excerpt)
         # Whether it has caught up with its input at least once.
         self.loaded = False
+
+    @cached_property
+    def _titles(self) -> SharedTitles:
+        return SharedTitles()
 
     def close(self) -> None:
         self._close_reading()

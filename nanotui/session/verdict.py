@@ -33,8 +33,7 @@ class LastWords(NamedTuple):
     call: str = ""
 
 
-# Without slots, since a frozen class that has them is slow to load from the cache.
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Ending:
     """What the events alone show. `offset` is the event that decides it, and the times are epoch seconds."""
 

@@ -181,7 +181,8 @@ class LineFeed:
             self._chunks = open_chunks(self.path, self._limit)
             if self._chunks is None:
                 return
-            self._splitter = LineSplitter(str(self.path), stable_offsets=self._chunks.stable_offsets)
+            if not self._chunks.stable_offsets:
+                self._splitter = LineSplitter(str(self.path), stable_offsets=False)
         splitter = self._splitter
         grew = False
         while chunk := self._chunks.read(min(size, chunk_size)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from dialects.contract import Capabilities, Claim, Normalizer, Reader
@@ -31,7 +31,10 @@ class ClaudeReader(Reader):
     def __init__(self, harness: str, source: Source) -> None:
         super().__init__(harness, source)
         self._file = SessionFile(self)
-        self._stream = Stream(self)
+
+    @cached_property
+    def _stream(self) -> Stream:
+        return Stream(self)
 
     def read(self, record: Json) -> Iterable[Item]:
         # An interactive session's records have `session_id` too.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 from dialects.changes import Flaw
@@ -87,7 +87,7 @@ class CallLoop(Detector):
 
     def __init__(self) -> None:
         # Both are by the call's name and arguments.
-        self._failures: Counter[tuple[str, str]] = Counter()
+        self._failures: defaultdict[tuple[str, str], int] = defaultdict(int)
         self._reported_at: dict[tuple[str, str], Event] = {}
 
     def on_event(self, event: Event, thread: ThreadState) -> Detected:
