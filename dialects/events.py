@@ -209,6 +209,8 @@ class Event:
     origin: Origin
     # The time of the thread's latest `Activity`, in epoch seconds.
     active_at: float | None = None
+    # A later record may change its body. This is known only while it is being read.
+    revisable: bool = field(default=False, repr=False, compare=False)
 
     @property
     def type(self) -> str:

@@ -239,9 +239,10 @@ class Linker:
         # An event that stands in for another thread's file must not change the ids of the record's own.
         if draft.id is None or thread is channel.thread:
             channel.record_events += 1
-        self._emit(body, event_id, parent, draft.at, thread, channel.origin)
+        event = self._emit(body, event_id, parent, draft.at, thread, channel.origin)
         if draft.key is not None:
-            thread.keys[kind][draft.key] = thread.tail
+            thread.keys[kind][draft.key] = event.offset
+            event.revisable = True
 
     def _keep_turns(self, body: Body, event_id: str, at: str | None, origin: Origin) -> bool:
         """Start a turn before `body` if it needs one. False if it is a boundary that says nothing new."""

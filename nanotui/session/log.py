@@ -84,7 +84,7 @@ class EventLog:
         self._payloads = payloads
         # For a call, the offset of its result, and the other way round. -1 for any other event.
         self._partners = array("i")
-        # Without payloads, enough of each call to name it when its result is revised.
+        # Without payloads, enough of a call to name it when its result is revised.
         self._abridged_calls: dict[int, ToolCall] = {}
         self._threads: dict[str | None, tuple[ThreadState, ThreadDetectors]] = {}
         self.main, _ = self._thread(None)
@@ -303,8 +303,7 @@ class EventLog:
         if thread.early_result is not None:
             self._partners[event.offset] = thread.early_result.offset
             self._partners[thread.early_result.offset] = event.offset
-        if self._payloads is None:
-            self._abridged_calls[event.offset] = abridged(call)
+            self._keep_call(event.offset, call)
 
     def _add_result(self, event: Event, result: ToolResult, thread: ThreadState) -> None:
         parent_has_result = event.parent >= 0 and self._partners[event.parent] > event.parent
@@ -315,6 +314,12 @@ class EventLog:
         call = thread.answered.event.offset
         self._partners[call] = event.offset
         self._partners[event.offset] = call
+        if event.revisable:
+            self._keep_call(call, thread.answered.body)
+
+    def _keep_call(self, offset: int, call: ToolCall) -> None:
+        if self._payloads is None:
+            self._abridged_calls[offset] = abridged(call)
 
     def _rebranch(self, change: Rebranch) -> None:
         if change.abandoned:
@@ -339,8 +344,7 @@ class EventLog:
         if isinstance(body, ToolCall):
             if offset in thread.open_calls:
                 thread.open_calls[offset].body = body
-            if self._payloads is None:
-                self._abridged_calls[offset] = abridged(body)
+            self._keep_call(offset, body)
         elif isinstance(body, ToolResult):
             thread.answered = self._call_for(revision)
             event = self._event_from_columns(offset, body, revision.origin)

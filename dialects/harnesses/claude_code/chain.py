@@ -18,13 +18,22 @@ class Chain:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        # The step of each record so far.
-        self.steps: dict[str, int] = {}
-        self._step = 0
+        # The ids of the records so far.
+        self.ids: list[str] = []
+        self._indexed: set[str] = set()
+        self._indexed_count = 0
+        # The ids of those in the present step.
+        self._step: set[str] = set()
         self._latest: Json = {}
         self._roots: dict[str, object] = {}
         # While a resume writes the history again: the time at which that history ends.
         self.rewritten_until: str | None = None
+
+    def __contains__(self, uuid: object) -> bool:
+        """Whether a record with this id has been read. Few sessions ask, so the ids are indexed only then."""
+        self._indexed.update(self.ids[self._indexed_count :])
+        self._indexed_count = len(self.ids)
+        return uuid in self._indexed
 
     def link(self, record: Json, may_branch: bool, may_be_early: bool = False) -> Link:
         uuid = record.get("uuid")
@@ -34,8 +43,9 @@ class Chain:
         if parent is None:
             branches = may_branch and "parentUuid" in record and not self._begins_rewriting(record)
         else:
-            branches = may_branch and self.steps.get(parent) != self._step
-        self.steps[uuid] = self._step
+            branches = may_branch and parent not in self._step
+        self.ids.append(uuid)
+        self._step.add(uuid)
         self._latest = record
         return Link(uuid, parent, branches, True, may_be_early)
 
@@ -44,11 +54,10 @@ class Chain:
         return string(self._latest.get("timestamp")) or ""
 
     def begin_step(self, link: Link) -> None:
-        self._step += 1
-        self.steps[link.id] = self._step
+        self._step = {link.id}
 
     def begin_prompt(self, link: Link) -> Iterator[Mark]:
-        if link.parent is not None and self.steps.get(link.parent) == self._step:
+        if link.parent is not None and link.parent in self._step:
             # A later rewind to this parent must keep the parallel results that were written after it.
             yield Mark(link.parent)
         self.begin_step(link)
@@ -59,8 +68,8 @@ class Chain:
         if head := string(segment.get("headUuid")):
             yield Kept(head)
         tail = string(segment.get("tailUuid"))
-        if tail is not None and tail in self.steps:
-            self.steps[tail] = self._step
+        if tail is not None and tail in self:
+            self._step.add(tail)
             yield Mark(tail)
 
     def is_rewritten(self, record: Json) -> bool:

@@ -43,7 +43,7 @@ class SessionFile:
         self._subagents = Subagents(reader)
         self._responses = Responses(reader, self._chain, self._subagents, self._queue)
         self._users = UserRecords(reader, self._chain, self._responses, self._subagents, self._queue)
-        self._titles = Titles(reader, self._chain.steps)
+        self._titles = Titles(reader, self._chain)
         # The facts are read from each record that has another version. None has this one, until the folder is known.
         self._version: object = object()
         self._is_named_by_file = False
@@ -73,7 +73,7 @@ class SessionFile:
         if self._chain.is_rewritten(record):
             return [self._chain.link(record, False)]
         if record.get("isSidechain") and not self._is_sidechain:
-            if self._chain.steps:
+            if self._chain.ids:
                 return self._sidechain_of(record).read(record)
             self._is_sidechain = True
         if kind == "assistant":
@@ -113,7 +113,7 @@ class SessionFile:
             if path is not None and path.parent.parent.name == "projects" and len(path.stem) == len(session_id):
                 facts.session_id = path.stem
                 self._is_named_by_file = True
-        if self._is_named_by_file and not self._chain.steps and record.get("sessionId") != facts.session_id:
+        if self._is_named_by_file and not self._chain.ids and record.get("sessionId") != facts.session_id:
             self._responses.begins_with_copy = "uuid" in record
         if "forkedFrom" in record or self._responses.begins_with_copy:
             facts.forked_from = facts.forked_from or source_session(record)

@@ -52,7 +52,7 @@ class UserRecords:
         if not results:
             yield from self._message(record, content, at)
             return
-        if not self._chain.steps and _closes_plan(results):
+        if not self._chain.ids and _closes_plan(results):
             yield Link(self._chain.link(record, False).id)
             yield Draft(System(text_of(results[0].get("content")), INJECTED), at)
             return

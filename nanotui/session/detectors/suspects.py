@@ -58,8 +58,8 @@ class Suspects:
         self._suspects: defaultdict[Defect, deque[Suspect]] = defaultdict(lambda: deque(maxlen=_SUSPECTS_KEPT))
         # Most are harmless, so they are blamed only if nothing else is empty.
         self._empty_results: deque[Suspect] = deque(maxlen=_SUSPECTS_KEPT)
-        # The latest call with each id: its offset, event id, origin and message index.
-        self._calls: dict[str, tuple[int, str, Origin, int]] = {}
+        # Every call. What is wrong with one is worked out only once there is a refusal.
+        self._calls: deque[Suspect] = deque(maxlen=_CALLS_KEPT)
         self._compactions: list[int] = []
         self._message_index = 0
         self._models_turn = False
@@ -90,7 +90,7 @@ class Suspects:
             self._models_turn = False
         elif type(body) is ToolCall:
             self._begin_output(event)
-            self._note_call(event, body, thread)
+            self._calls.append(self._suspect(event, "a call", body.call_id))
         elif type(body) is Reasoning:
             self._note_reasoning(event, body)
         elif type(body) is Assistant:
@@ -171,16 +171,6 @@ class Suspects:
         if step_is_bare:
             self._bare_reasoning = suspect
 
-    def _note_call(self, event: Event, call: ToolCall, thread: ThreadState) -> None:
-        earlier = self._calls.pop(call.call_id, None)
-        self._calls[call.call_id] = (event.offset, event.id, event.origin, self._message_index)
-        if len(self._calls) > 2 * _CALLS_KEPT:
-            self._calls = dict(islice(self._calls.items(), _CALLS_KEPT, None))
-        if not _WELL_FORMED_ID.fullmatch(call.call_id):
-            self._add(Defect.CALL_ID, event, "a call whose id is empty or ill-formed", call.call_id)
-        elif earlier is not None and earlier[0] not in thread.abandoned:
-            self._add(Defect.CALL_ID, event, f"a call that reuses the id of line {earlier[2].line}", call.call_id)
-
     def _suspect(self, event: Event, description: str, name: str = "") -> Suspect:
         return Suspect(event.offset, event.id, event.origin, self._message_index, description, name)
 
@@ -217,13 +207,31 @@ class Suspects:
         return new or suspects, Evidence.KIND
 
     def _of_kind(self, defect: Defect, thread: ThreadState) -> list[Suspect]:
-        if defect is not Defect.OPEN_CALL:
-            return list(self._suspects[defect])
+        if defect is Defect.OPEN_CALL:
+            return self._open_calls(thread)
+        if defect is Defect.CALL_ID:
+            return self._calls_with_bad_ids(thread)
+        return list(self._suspects[defect])
+
+    def _calls_with_bad_ids(self, thread: ThreadState) -> list[Suspect]:
+        suspects = []
+        by_id: dict[str, Suspect] = {}
+        for call in self._calls:
+            earlier = by_id.get(call.name)
+            by_id[call.name] = call
+            if not _WELL_FORMED_ID.fullmatch(call.name):
+                suspects.append(call._replace(description="a call whose id is empty or ill-formed"))
+            elif earlier is not None and earlier.offset not in thread.abandoned:
+                suspects.append(call._replace(description=f"a call that reuses the id of line {earlier.origin.line}"))
+        return suspects[-_SUSPECTS_KEPT:]
+
+    def _open_calls(self, thread: ThreadState) -> list[Suspect]:
+        message_indexes = {call.offset: call.message_index for call in self._calls}
         suspects = []
         for call in islice(reversed(thread.open_calls.values()), _SUSPECTS_KEPT):
             event = call.event
             call_id = call.body.call_id
-            *_, message_index = self._calls.get(call_id, (-1,))
+            message_index = message_indexes.get(event.offset, -1)
             description = f"the call {call_label(call.body)}, which has no result"
             suspects.append(Suspect(event.offset, event.id, event.origin, message_index, description, call_id))
         return suspects[::-1]
@@ -231,8 +239,8 @@ class Suspects:
     def _answered_calls(self, mention: Mention) -> list[Suspect]:
         """A harness may send a result in the wrong place, or not at all, though it has stored one."""
         description = "a call whose result does not follow it in the request"
-        call_ids = mention.words & self._calls.keys()
-        return sorted(Suspect(*self._calls[call_id], description, call_id) for call_id in call_ids)
+        latest = {call.name: call for call in self._calls if call.name in mention.words}
+        return sorted(call._replace(description=description) for call in latest.values())
 
 
 def _is_blank(text: str) -> bool:
