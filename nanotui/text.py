@@ -33,6 +33,7 @@ _NEEDED_INVISIBLES = re.compile(
     """,
     re.VERBOSE,
 )
+_LONGEST_NEEDED_RUN = 6
 # DEL and the C1 controls in UTF-8, which JSON allows unescaped.
 _RAW_CONTROL_BYTES = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 _CONTROL_PICTURES = 0x2400
@@ -80,7 +81,7 @@ def one_line(text: str, limit: int = 200) -> str:
         return printable(text.strip())
     # Only the start is looked at, so that a huge text costs no more than a short one.
     start = text[: limit * 4]
-    words = printable(" ".join(start.split()))
+    words = printable(" ".join(start.split())[: limit + _LONGEST_NEEDED_RUN + 1])
     if len(words) <= limit and len(start) == len(text):
         return words
     return words[: limit - 1] + "…"

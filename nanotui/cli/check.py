@@ -13,7 +13,7 @@ from nanotui.catalog.targets import Targets
 from nanotui.cli.check_report import print_details, print_heading, print_one_line
 from nanotui.cli.output import print_json, say, warn
 from nanotui.cli.progress import Progress, count_off
-from nanotui.cli.resume import worded
+from nanotui.cli.resume_warnings import worded
 from nanotui.cli.targets import targets_of
 from nanotui.errors import UsageError
 from nanotui.parallel import ordered_map

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from nanotui.cli.output import print_json, say, say_command, say_tinted, warn
 from nanotui.cli.progress import Progress
+from nanotui.cli.resume_warnings import worded
 from nanotui.cli.targets import named_or_last
 from nanotui.errors import UsageError
-from nanotui.resume.checks import ResumeWarning
 from nanotui.resume.execute import ResumeResult, execute
 from nanotui.resume.plan import Plan, plan_resume
 from nanotui.resume.repository import NoRepository
@@ -25,13 +25,6 @@ from nanotui.text import one_line, printable, printable_command
 
 if TYPE_CHECKING:
     from nanotui.session.what_if import WhatIf
-
-_OPTIONS = {
-    "prompt": "Give one with --prompt TEXT.",
-    "cwd": "Name a folder with --cwd FOLDER.",
-    "repair": "Resume a repaired copy with --repair.",
-    "at": "Name one with --at EVENT.",
-}
 
 
 def run(args: Namespace) -> int:
@@ -123,16 +116,6 @@ def _report(result: ResumeResult, *, as_json: bool) -> None:
         print_json([{"sessionId": result.session.session_id, "reply": result.reply, "error": result.error}])
     elif result.reply:
         say(result.reply)
-
-
-def worded(warning: ResumeWarning, plan: Plan) -> str:
-    """A warning with the option that answers it."""
-    if warning.choice == "transport":
-        other = next(transport for transport in plan.transports if transport != plan.shim.transport)
-        return f"{warning.message} (--transport {other} is the other way.)"
-    if warning.choice is not None:
-        return f"{warning.message} {_OPTIONS[warning.choice]}"
-    return warning.message
 
 
 def _notes(plan: Plan) -> list[str]:

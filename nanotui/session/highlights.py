@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable
 from dataclasses import replace
 
 from dialects.changes import Revision
@@ -25,6 +24,7 @@ from nanotui.text import one_line
 
 _REPLY_KEPT = 500
 _WORDS_KEPT = 100
+_OF_INTEREST = frozenset({Usage, ToolCall, Assistant, User, System, Compaction})
 
 
 class Highlights:
@@ -71,23 +71,26 @@ class Highlights:
             return None
         return self._reply[:_REPLY_KEPT].strip() or None
 
-    def add_all(self, events: Iterable[Event]) -> None:
+    def add_all(self, events: list[Event]) -> None:
+        self._latest = events[-1].offset
         for event in events:
-            self._latest = event.offset
             body = event.body
+            if type(body) not in _OF_INTEREST:
+                continue
+            if event.thread is not None and type(body) is not System:
+                continue
             if type(body) is Usage:
-                if event.thread is None:
-                    self._add_request(event, body)
-            elif type(body) is Assistant and event.thread is None:
+                self._add_request(event, body)
+            elif type(body) is ToolCall:
+                self._call_subject = body.subject or self._call_subject
+            elif type(body) is Assistant:
                 self._reply_offset = event.offset
                 self._reply = body.text
-            elif type(body) is ToolCall and event.thread is None:
-                self._call_subject = body.subject or self._call_subject
-            elif type(body) is User and event.thread is None:
+            elif type(body) is User:
                 self._add_prompt(event.offset, body)
             elif type(body) is System:
                 self._add_notice(event, body)
-            elif type(body) is Compaction and event.thread is None:
+            elif type(body) is Compaction:
                 self.last_request = None
 
     def revise(self, revision: Revision) -> None:
@@ -109,7 +112,7 @@ class Highlights:
 
     def _add_prompt(self, offset: int, prompt: User) -> None:
         # Only as long as every prompt so far is among them.
-        if len(self._opening) == len(self.prompts) and not self.title_is_settled:
+        if len(self._opening) == len(self.prompts) and wants_another(list(self._opening.values())):
             self._opening[offset] = prompt.text
         self.prompts.append(offset)
         self._prompt = prompt.text

@@ -257,7 +257,7 @@ class EventLog:
         self.kinds += [_kind_of(event.body) if type(event.body) is System else event.body.type for event in events]
         self.threads += [event.thread for event in events]
         self.parents.fromlist([event.parent for event in events])
-        self._partners.fromlist([-1] * len(events))
+        self._partners += array("i", [-1]) * len(events)
         self.times.fromlist([math.nan if event.time is None else event.time for event in events])
         self.abandoned.update([event.offset for event in events if event.abandoned])
         self.highlights.add_all(events)

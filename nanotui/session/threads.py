@@ -29,7 +29,7 @@ class ThreadState:
         # The offsets of the session's events that have been taken back.
         self.abandoned = abandoned
         # The offsets of its events.
-        self.offsets = array("i")
+        self.offsets = array("I")
         # A subagent has no turns: all of its work counts as one.
         self.in_turn = name is not None
         self.turn_began = 0

@@ -22,11 +22,12 @@ class ThreadDetectors:
         self._findings = findings
         self._abandoned = abandoned
         self._detectors = [detector_class() for detector_class in DETECTORS]
+        self._on_event = [detector.on_event for detector in self._detectors]
         self._listeners = _listeners()
 
     def on_event(self, event: Event) -> None:
         for index in self._listeners[type(event.body)]:
-            if detected := self._detectors[index].on_event(event, self._thread):
+            if detected := self._on_event[index](event, self._thread):
                 self._take_all(detected)
 
     def on_silence(self, event: Event, seconds: float) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict, deque
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice
-from typing import NamedTuple
 
 from dialects.changes import Revision
 from dialects.events import Assistant, Compaction, Event, Origin, Reasoning, ToolCall, ToolResult, TurnStart, User
@@ -24,7 +24,8 @@ _PLACEHOLDERS = ((Defect.IMAGE, "[image]"), (Defect.DOCUMENT, "[document"))
 _WELL_FORMED_ID = re.compile(r"[\w|-]+", re.ASCII)
 
 
-class Suspect(NamedTuple):
+@dataclass(slots=True)
+class Suspect:
     """An event that holds something which providers are known to refuse."""
 
     offset: int
@@ -76,9 +77,17 @@ class Suspects:
 
     def note(self, event: Event, thread: ThreadState) -> None:
         body = event.body
-        if type(body) is ToolResult:
+        if type(body) is ToolCall:
+            self._begin_output(event)
+            self._calls.append(self._suspect(event, "a call", body.call_id))
+        elif type(body) is ToolResult:
             self._begin_input()
             self.note_result(event, body, thread)
+        elif type(body) is Reasoning:
+            self._note_reasoning(event, body)
+        elif type(body) is Assistant:
+            self._begin_output(event)
+            self._note_reply(event, body)
         elif type(body) is User:
             self._begin_input()
             self._note_prompt(event, body, thread)
@@ -88,14 +97,6 @@ class Suspects:
             self._compactions.append(event.offset)
             self._message_index = 0
             self._models_turn = False
-        elif type(body) is ToolCall:
-            self._begin_output(event)
-            self._calls.append(self._suspect(event, "a call", body.call_id))
-        elif type(body) is Reasoning:
-            self._note_reasoning(event, body)
-        elif type(body) is Assistant:
-            self._begin_output(event)
-            self._note_reply(event, body)
         if self._half_surrogate_at is not None and self._half_surrogate_at == event.origin:
             self._half_surrogate_at = None
             self._add(Defect.HALF_SURROGATE, event, "half of a surrogate pair in this record")
@@ -106,7 +107,7 @@ class Suspects:
             self._message_index += 1
         if self._bare_reasoning is not None:
             description = "a step that has reasoning, and neither text nor a call"
-            self._suspects[Defect.EMPTY].append(self._bare_reasoning._replace(description=description))
+            self._suspects[Defect.EMPTY].append(replace(self._bare_reasoning, description=description))
             self._bare_reasoning = None
 
     def _begin_output(self, event: Event) -> None:
@@ -128,7 +129,7 @@ class Suspects:
 
     def _note_attachments(self, prompt: Suspect, text: str) -> None:
         for defect in _attachments_in(text):
-            self._suspects[defect].append(prompt._replace(description=f"the {defect} in this prompt"))
+            self._suspects[defect].append(replace(prompt, description=f"the {defect} in this prompt"))
 
     def note_revision(self, revision: Revision) -> None:
         """Some harnesses write a prompt's attachment, a reply's text or a seal in a later record."""
@@ -136,11 +137,11 @@ class Suspects:
         if isinstance(body, User | Assistant) and not _is_blank(body.text):
             self._pop_newest(Defect.EMPTY, revision.offset)
         if isinstance(body, User) and self._prompts and self._prompts[-1].offset == revision.offset:
-            self._note_attachments(self._prompts[-1]._replace(origin=revision.origin), body.text)
+            self._note_attachments(replace(self._prompts[-1], origin=revision.origin), body.text)
         if isinstance(body, Reasoning) and body.provider_continuation:
             suspect = self._pop_newest(Defect.REASONING, revision.offset)
             if suspect is not None:
-                sealed = suspect._replace(name=body.provider_continuation, origin=revision.origin)
+                sealed = replace(suspect, name=body.provider_continuation, origin=revision.origin)
                 self._suspects[Defect.REASONING].append(sealed)
 
     def _pop_newest(self, defect: Defect, offset: int) -> Suspect | None:
@@ -220,9 +221,9 @@ class Suspects:
             earlier = by_id.get(call.name)
             by_id[call.name] = call
             if not _WELL_FORMED_ID.fullmatch(call.name):
-                suspects.append(call._replace(description="a call whose id is empty or ill-formed"))
+                suspects.append(replace(call, description="a call whose id is empty or ill-formed"))
             elif earlier is not None and earlier.offset not in thread.abandoned:
-                suspects.append(call._replace(description=f"a call that reuses the id of line {earlier.origin.line}"))
+                suspects.append(replace(call, description=f"a call that reuses the id of line {earlier.origin.line}"))
         return suspects[-_SUSPECTS_KEPT:]
 
     def _open_calls(self, thread: ThreadState) -> list[Suspect]:
@@ -240,7 +241,8 @@ class Suspects:
         """A harness may send a result in the wrong place, or not at all, though it has stored one."""
         description = "a call whose result does not follow it in the request"
         latest = {call.name: call for call in self._calls if call.name in mention.words}
-        return sorted(call._replace(description=description) for call in latest.values())
+        calls = sorted(latest.values(), key=lambda call: call.offset)
+        return [replace(call, description=description) for call in calls]
 
 
 def _is_blank(text: str) -> bool:
