@@ -10,6 +10,9 @@ from dialects.threads import Channel, Departure, EarlyRecord, Thread
 
 # How many records after an early one its parent may still come.
 LONGEST_LEAD = 16
+# Each change between two long branches moves the events of both, so their cost would grow with the square of the input.
+MOST_MOVES_AN_EVENT = 25
+MOVES_ALWAYS_ALLOWED = 500_000
 
 
 class Ancestry:
@@ -18,6 +21,7 @@ class Ancestry:
         self.last_gap_at = -1
         self._ledger = ledger
         self._branches = branches
+        self._is_past_limit = False
 
     def follow(self, link: Link, channel: Channel) -> bool:
         """Check a record's ancestry and follow its branch. False if the record is a repeat."""
@@ -37,12 +41,12 @@ class Ancestry:
             self._change_branch(point, channel, one_way=link.one_way)
         return True
 
-    def rewind(self, thread: Thread, mark: str | None) -> None:
-        point = thread.points.get(mark)
+    def rewind(self, channel: Channel, mark: str | None) -> None:
+        point = channel.thread.points.get(mark)
         if point is None:
             self.last_gap_at = len(self._ledger.ids)
-        else:
-            self._branches.move(thread, point)
+        elif self._may_move_to(point, channel):
+            self._branches.move(channel.thread, point)
 
     def report_second_writer(self, departure: Departure, thread: Thread) -> None:
         if departure.shared in thread.contested:
@@ -91,7 +95,20 @@ class Ancestry:
         # Nothing has been linked out of turn, so this record takes its place as any other does.
         return False
 
+    def _may_move_to(self, point: int, channel: Channel) -> bool:
+        """False for a return to a branch that was left, once a session has changed branches past the limit."""
+        if point not in self._branches.abandoned:
+            return True
+        limit = max(MOST_MOVES_AN_EVENT * len(self._ledger.ids), MOVES_ALWAYS_ALLOWED)
+        if not self._is_past_limit and self._branches.events_moved > limit:
+            self._is_past_limit = True
+            detail = "it changes branches more often than the limit allows, so from here on no branch is revived"
+            self._ledger.flaw(channel.thread, "concurrent-writers", detail, channel.origin)
+        return not self._is_past_limit
+
     def _change_branch(self, point: int, channel: Channel, *, one_way: bool) -> None:
+        if not self._may_move_to(point, channel):
+            return
         thread = channel.thread
         tip = thread.tail
         move = self._branches.move(thread, point)

@@ -23,6 +23,8 @@ class Branches:
         self.abandoned: set[int] = set()
         # For each event, the one before it on its branch.
         self.previous: list[int] = []
+        # How many events have been taken back or revived, each as often as it was.
+        self.events_moved = 0
         self._ledger = ledger
         self._subagents: dict[int, list[Thread]] = {}
 
@@ -58,6 +60,7 @@ class Branches:
                 self.abandoned.update(offsets)
             else:
                 self.abandoned.difference_update(offsets)
+            self.events_moved += len(offsets)
             self._ledger.changes.append(Rebranch(offsets, abandoned))
             below: list[int] = []
             for call in offsets:

@@ -170,7 +170,7 @@ class Linker:
             case Mark():
                 channel.thread.points[item.name] = channel.thread.tail
             case Rewind():
-                self._ancestry.rewind(channel.thread, item.to)
+                self._ancestry.rewind(channel, item.to)
             case Kept():
                 self._keep(channel.thread, item.since)
             case Damage():

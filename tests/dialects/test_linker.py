@@ -94,6 +94,29 @@ def test_a_return_to_a_branch_is_a_second_writer_only_where_the_harness_offers_n
     assert (flaws(), flaws(one_way=True)) == ([], [("concurrent-writers", 4)])
 
 
+def alternating(rounds):
+    """Two writers that go on from the first prompt, and take turns."""
+    records = [ASK, *turn("a0", "ask"), *turn("b0", "ask")]
+    for number in range(1, rounds):
+        records += [*turn(f"a{number}", f"a{number - 1}!"), *turn(f"b{number}", f"b{number - 1}!")]
+    return records
+
+
+def test_writers_that_take_turns_end_on_the_branch_that_was_written_last():
+    ids, _ = link(*alternating(200))
+
+    assert ids == ["ask", *(name for number in range(200) for name in (f"b{number}", f"b{number}!"))]
+
+
+def test_past_the_limit_no_branch_is_revived_and_no_event_is_lost():
+    ids, flaws = link(*alternating(2000))
+
+    [(code, line)] = flaws
+    assert code == "concurrent-writers" and 800 < line < 2000
+    assert {"b1999", "b1999!"} <= set(ids)
+    assert link(*alternating(2000), *turn("c", "b1999!"))[0] == [*ids, "c", "c!"]
+
+
 def test_a_rewind_takes_back_subagents_at_every_depth():
     child = Draft(ToolCall("d", "agent"), id="child", thread="one", cause="c")
     grandchild = Draft(Assistant("Hi."), id="grandchild", thread="two", cause="d")
