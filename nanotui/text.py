@@ -42,7 +42,7 @@ _AGE_UNITS = ((365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "min"))
 
 def printable(text: str, *, keep_tabs: bool = False) -> str:
     """`text` with a visible mark for each control or invisible character. Newlines stay, and tabs become spaces."""
-    if text.isascii() and text.isprintable():
+    if text.isprintable() and (text.isascii() or not _INVISIBLES.search(text)):
         return text
     text = _replace_unsafe(text.replace("\r\n", "\n"), _marks)
     return text if keep_tabs else text.expandtabs(4)

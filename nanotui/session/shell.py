@@ -60,6 +60,10 @@ def only_looks(call: ToolCall) -> bool:
 def _command_only_looks(command: str) -> bool:
     if len(command) > LONGEST_COMMAND:
         return False
+    # Most commands are ruled out by their first word alone.
+    match command.split(maxsplit=1):
+        case [first, *_] if first.isalpha() and first not in _LOOKING_PROGRAMS and first not in _LOOKING_SUBCOMMANDS:
+            return False
     bare = _HARMLESS_REDIRECTION.sub("", _QUOTED.sub("TEXT", command))
     if _MAY_WRITE.search(bare):
         return False

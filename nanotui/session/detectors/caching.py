@@ -48,17 +48,19 @@ class CacheBreak(Detector):
             self._cached = read + usage.input_tokens if read else 0
         if expected - read < _FEWEST_TOKENS or previous is None:
             return ()
-        return self._report(event, previous, expected, thread)
-
-    def _report(self, event: Event, previous: Event, expected: int, thread: ThreadState) -> Detected:
-        usage = event.body
-        assert isinstance(usage, Usage)
         # What is no longer sent, as after a rewind, is not paid for again.
         reusable = min(expected, context_of(usage))
+        if reusable - read < _FEWEST_TOKENS:
+            return ()
+        return self._report(event, previous, reusable, thread)
+
+    def _report(self, event: Event, previous: Event, reusable: int, thread: ThreadState) -> Detected:
+        usage = event.body
+        assert isinstance(usage, Usage)
         missed = reusable - (usage.cache_read_tokens or 0)
         was_compacted = self._compacted_at > previous.offset
         is_much = missed >= _MANY_TOKENS or missed * 2 >= reusable or was_compacted
-        if missed < _FEWEST_TOKENS or not is_much:
+        if not is_much:
             return
         if was_compacted:
             variant, cause = "compaction", "a compaction replaced the history"
