@@ -19,6 +19,7 @@ OLD = "2.0.50"
 BAD_IMAGE = "API Error: 400 Could not process image"
 BAD_SIGNATURE = "API Error: 400 Invalid `signature` in `thinking` block"
 EMPTY_TEXT = "API Error: 400 messages: text content blocks must be non-empty"
+REPEATED_ID = "API Error: 400 tool_use ids must be unique"
 DECLINED = "API Error: this request appears to violate our Usage Policy"
 
 
@@ -92,6 +93,23 @@ def test_the_item_that_the_provider_names_is_blamed(claude, home, error, line):
     [culprit] = culprits(claude.prompt("Go on").model_error(error).write(home))
 
     assert (culprit.line, "guess" in culprit.message) == (line, False)
+
+
+@pytest.mark.parametrize(("second", "wording"), [("one", "reuses the id of line 5"), ("o n e", "ill-formed")])
+def test_a_call_with_a_bad_id_is_blamed(claude, home, second, wording):
+    claude.call("one").result("one", "Done").call(second).result(second, "Done").call("two").result("two", "Done")
+
+    [culprit] = culprits(claude.model_error(REPEATED_ID).write(home))
+
+    assert culprit.line == 7 and wording in culprit.message
+
+
+def test_the_id_of_a_call_that_was_taken_back_is_free(claude, home):
+    claude.call("one").result("one", "Done").reply("Fine")
+    claude.tip = "u3"
+    claude.prompt("Again").call("one").result("one", "Done")
+
+    assert culprits(claude.model_error(REPEATED_ID).write(home)) == []
 
 
 def test_going_to_the_cause_of_a_refusal_arrives_at_the_record(claude, home):
