@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -13,6 +13,8 @@ from nanotui.session.finding_list import FindingList
 from nanotui.session.findings import Finding
 from nanotui.session.threads import ThreadState
 
+_Listener = Callable[[Event, ThreadState], Detected]
+
 
 class ThreadDetectors:
     """One instance of each detector, for one thread. What they find goes into the session's list."""
@@ -22,12 +24,14 @@ class ThreadDetectors:
         self._findings = findings
         self._abandoned = abandoned
         self._detectors = [detector_class() for detector_class in DETECTORS]
-        self._on_event = [detector.on_event for detector in self._detectors]
-        self._listeners = _listeners()
+        self._listeners: dict[type, list[_Listener]] = {body_type: [] for body_type in BODY_TYPES.values()}
+        for detector in self._detectors:
+            for body_type in detector.listens_to:
+                self._listeners[body_type].append(detector.on_event)
 
     def on_event(self, event: Event) -> None:
-        for index in self._listeners[type(event.body)]:
-            if detected := self._on_event[index](event, self._thread):
+        for listener in self._listeners[type(event.body)]:
+            if detected := listener(event, self._thread):
                 self._take_all(detected)
 
     def on_silence(self, event: Event, seconds: float) -> None:
@@ -71,15 +75,6 @@ class ThreadDetectors:
         if finding.position in self._abandoned:
             return replace(finding, abandoned=True)
         return finding
-
-
-@cache
-def _listeners() -> dict[type, list[int]]:
-    """For each type of event, the places in `DETECTORS` of those that listen to it."""
-    return {
-        body_type: [index for index, detector in enumerate(DETECTORS) if body_type in detector.listens_to]
-        for body_type in BODY_TYPES.values()
-    }
 
 
 @cache
