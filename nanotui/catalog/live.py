@@ -16,11 +16,11 @@ from nanotui.catalog.catalog import Catalog
 from nanotui.catalog.listings import Listings
 from nanotui.catalog.pacing import Pace, run_a_slice
 from nanotui.catalog.query import Query, parse_query
-from nanotui.catalog.search import Hit, Search
 from nanotui.catalog.summary import Identity, Listing
 from nanotui.catalog.watching import Watcher, targets_of
 
 if TYPE_CHECKING:
+    from nanotui.catalog.search import Hit
     from nanotui.catalog.usage import UsageRow
 
 T = TypeVar("T")
@@ -166,6 +166,9 @@ class LiveCatalog:
                 await asyncio.sleep((time.monotonic() - began) / _COSTS_SHARE)
 
     async def _search_once(self, query: Query) -> AsyncIterator[list[Hit]]:
+        # The first rows need not wait for this import.
+        from nanotui.catalog.search import Search
+
         listings = self.listings
         search = Search(query, listings, await self._do(self._catalog.parts), self.roots)
         steps = search.steps()

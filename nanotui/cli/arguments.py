@@ -37,25 +37,26 @@ _Commands: TypeAlias = "argparse._SubParsersAction[_Parser]"
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = build_parser()
     # A shell sets this when it asks for completions.
     if "_ARGCOMPLETE" in os.environ:
         import argcomplete
 
-        argcomplete.autocomplete(parser)
-    args, unknown = parser.parse_known_args(_with_search_attached(_with_command(argv, parser)))
+        argcomplete.autocomplete(build_parser())
+    words = _with_search_attached(_with_command(argv))
+    parser = build_parser(only=words[0] if words[0] in _COMMANDS else None)
+    args, unknown = parser.parse_known_args(words)
     if unknown:
         parser.commands[args.command].error(f"unrecognized arguments: {' '.join(unknown)}")
     return args
 
 
-def _with_command(argv: Sequence[str], parser: _Parser) -> Sequence[str]:
+def _with_command(argv: Sequence[str]) -> Sequence[str]:
     """With no command, or a path in its place, the command is `watch`. A word that names nothing stays a mistake."""
     if not argv:
         return ["watch"]
     first = argv[0]
     is_path = first == "-" or os.sep in first or os.path.exists(os.path.expanduser(first))
-    if is_path and first not in parser.commands:
+    if is_path and first not in _COMMANDS:
         return ["watch", *argv]
     return [*argv[1:2], "--help"] if first == "help" else argv
 
@@ -71,7 +72,8 @@ def _with_search_attached(argv: Sequence[str]) -> list[str]:
     return words
 
 
-def build_parser() -> _Parser:
+def build_parser(only: str | None = None) -> _Parser:
+    """With `only`, it knows just that command, and is quicker to build."""
     parser = _Parser(
         prog="nanotui",
         description="See which coding agent needs you, what went wrong, what it changed and cost, and go on.",
@@ -81,20 +83,9 @@ def build_parser() -> _Parser:
     parser.add_argument("--version", action="version", version=f"nanotui {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True, title="commands")
     parser.commands = commands.choices
-    _add_watch(commands)
-    _add_replay(commands)
-    _add_simulate(commands)
-    _add_sweep(commands)
-    _add_resume(commands)
-    _add_list(commands)
-    _add_check(commands)
-    _add_usage(commands)
-    _add_files(commands)
-    _add_export(commands)
-    _add_runs(commands)
-    _add_harnesses(commands)
-    _add_demo(commands)
-    _add_completion(commands)
+    for name, add_command in _COMMANDS.items():
+        if only in (None, name):
+            add_command(commands)
     return parser
 
 
@@ -355,3 +346,21 @@ def _add_harness_option(parser: argparse.ArgumentParser) -> None:
 
 def _add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+
+_COMMANDS = {
+    "watch": _add_watch,
+    "replay": _add_replay,
+    "simulate": _add_simulate,
+    "sweep": _add_sweep,
+    "resume": _add_resume,
+    "list": _add_list,
+    "check": _add_check,
+    "usage": _add_usage,
+    "files": _add_files,
+    "export": _add_export,
+    "runs": _add_runs,
+    "harnesses": _add_harnesses,
+    "demo": _add_demo,
+    "completion": _add_completion,
+}

@@ -29,7 +29,7 @@ def check(bench):
     floor, seconds = bench.medians(
         lambda: run(bench.floor("ONE"), bench.environment(), one_core=True).seconds,
         lambda: run(command, bench.environment("ONE"), one_core=True).seconds,
-        rounds=7,
+        rounds=11,
     )
     peer = _fast_resume(bench, [], lambda: bench.environment("ONE"), floor, one_core=True)
     yield _against_floor("check on ONE, one core", seconds, floor, 4.5, peer)
@@ -59,7 +59,7 @@ def _time_list(bench, workload, rounds):
 
 
 def listing(bench):
-    floor, seconds = _time_list(bench, "MANY", rounds=5)
+    floor, seconds = _time_list(bench, "MANY", rounds=11)
     peer = _fast_resume(bench, ["--all"], lambda: bench.environment("MANY"), floor)
     yield _against_floor("list on MANY, no cache", seconds, floor, 1, peer)
 

@@ -12,11 +12,11 @@ from nanotui.catalog.families import Family, ancestry, families_in
 from nanotui.catalog.inbox import Entry, Shelf, shelf_of
 from nanotui.catalog.marks import Marks
 from nanotui.catalog.project import Project
-from nanotui.catalog.search import Hit
 from nanotui.catalog.summary import Identity, Listing
 from nanotui.ui.present.session_rows import tally
 
 if TYPE_CHECKING:
+    from nanotui.catalog.search import Hit
     from nanotui.catalog.usage import UsageRow
 
 
