@@ -33,6 +33,7 @@ _NEEDED_INVISIBLES = re.compile(
     """,
     re.VERBOSE,
 )
+# The tags of a flag. Text is not cut closer than this before it is judged, or a needed run could seem a stray one.
 _LONGEST_NEEDED_RUN = 6
 # DEL and the C1 controls in UTF-8, which JSON allows unescaped.
 _RAW_CONTROL_BYTES = re.compile(rb"\x7f|\xc2[\x80-\x9f]")

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 # A file of this size is read at its turn. A larger one that cannot be skimmed fills in behind the list.
 _SMALL_FILE = 256 * 1024
+# The steps that a file gets at its first turn, of which the first recognises it.
 _SMALL_FILE_STEPS = 9
 _LARGE_FILE_STEPS = 2
 # Long files take turns, of so many steps each.
