@@ -53,7 +53,7 @@ def print_details(session: Snapshot) -> None:
     if session.unknown_records:
         kinds = session.unknown_records[:_UNKNOWN_TYPES_NAMED]
         counts = ", ".join(f"{one_line(kind, 40)} ×{count}" for kind, count in kinds)
-        say(f"  Records of unknown types, which do no harm: {counts}")
+        say(f"  Records of unknown types, which were left out: {counts}")
 
 
 def _print_folded(earlier: list[Group], routine: list[Group]) -> None:

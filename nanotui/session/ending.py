@@ -65,6 +65,8 @@ def _without_steps(log: EventLog) -> Ending:
     for finding in log.findings.ordered:
         if finding.code is Code.HOOK_FAILED:
             return Ending("done", f"no prompt reached the model; {_as_clause(finding)}", offset=finding.position)
+    if log.skipped_counts and not len(log):
+        return Ending("done", "it has no events, only records of unknown types, so it may be another harness's")
     return Ending("done", "nothing has been asked")
 
 

@@ -63,3 +63,10 @@ def test_a_log_in_an_unknown_format_is_named_and_source_code_is_not(nanotui, hom
     [line] = nanotui("check", home).stderr.splitlines()
 
     assert line.startswith(f"nanotui: skipped {home}/agent.log")
+
+
+def test_the_wrong_harness_is_not_taken_for_an_empty_session(nanotui, runs):
+    output = nanotui("check", "--harness", "codex", runs["done"]).stdout
+
+    assert "may be another harness's" in output
+    assert "left out: " in output and "user ×1" in output
