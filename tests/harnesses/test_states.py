@@ -50,7 +50,11 @@ def test_every_state_is_told_apart(harness, tmp_path):
         second.is_listed("waiting", "prompt")
 
         question = [{"tools": [screen.question]}] if screen.question else []
-        first.prompt(FIRST, {"tools": [screen.shell]}, *question, real.say(FIRST_REPLY))
+        # A slow screen may get Enter twice, and the second must be spent before it could grant the permission.
+        gate = threading.Event()
+        first.prompt(FIRST, {"tools": [screen.shell], "gate": gate}, *question, real.say(FIRST_REPLY))
+        first.is_listed("running", None)
+        gate.set()
         if screen.permission:
             first.sees(screen.permission)
             assert COMMAND in first.is_listed("waiting", "permission")["reason"]
