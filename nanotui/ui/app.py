@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import signal
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from textual import events
@@ -15,12 +13,14 @@ from textual.app import App
 from textual.screen import Screen
 
 from nanotui.errors import UsageError
+from nanotui.platforms import is_posix
 from nanotui.settings import Settings
 from nanotui.ui.actions import Action
 from nanotui.ui.inputs import InputQueue
 from nanotui.ui.jobs import Jobs
 from nanotui.ui.keys import OwnKeys, checked_keys
 from nanotui.ui.palette import DARK, LIGHT
+from nanotui.ui.signals import continue_only_after_a_stop, exit_on_signals
 
 if TYPE_CHECKING:
     from nanotui.ui.screens.frame import Frame
@@ -66,17 +66,17 @@ class Nanotui(App[int], inherit_bindings=False):
     def get_default_screen(self) -> Frame:
         return self._first_screen()
 
+    @property
+    def _takes_signals(self) -> bool:
+        return is_posix() and not self.is_headless
+
     def on_load(self) -> None:
-        if self.is_headless:
-            return
-        loop = asyncio.get_running_loop()
-        for name in ("SIGTERM", "SIGHUP"):
-            # Windows has neither the second signal nor such handlers.
-            with suppress(AttributeError, NotImplementedError):
-                number = getattr(signal, name)
-                loop.add_signal_handler(number, self.exit, 128 + number)
+        if self._takes_signals:
+            exit_on_signals(self)
 
     def on_mount(self) -> None:
+        if self._takes_signals:
+            continue_only_after_a_stop(self)
         self.jobs.start(self.inputs.run())
 
     async def on_exit_app(self) -> None:

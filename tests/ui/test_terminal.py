@@ -131,6 +131,27 @@ def test_ctrl_z_gives_the_terminal_back_until_the_app_is_continued():
         terminal.sees("seed 2")
 
 
+@pytest.mark.parametrize("was_stopped_before", [False, True])
+def test_a_signal_to_continue_starts_nothing_twice(was_stopped_before):
+    """A terminal that closes sends one too. A second reader of the keys could outlive the app, and spin."""
+    with Terminal("simulate") as terminal:
+        terminal.sees("seed 1")
+        if was_stopped_before:
+            terminal.type("\x1a")
+            terminal.until(lambda: psutil.Process(terminal.process.pid).status() == "stopped" and terminal.restored)
+            terminal.process.send_signal(signal.SIGCONT)
+            terminal.until(lambda: not terminal.restored)
+        terminal.type(">")
+        terminal.sees("seed 2")
+
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.type(">")
+        terminal.sees("seed 3")
+        terminal.type("q")
+
+        assert terminal.exit_status() == 0 and terminal.restored
+
+
 def test_a_crash_prints_no_transcript_text(home):
     path = Claude().prompt("top secret").write(home)
     sabotage = (
