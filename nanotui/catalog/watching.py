@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import stat
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +57,7 @@ class Watcher:
         self._hinted = hinted
         self._targets: list[Target] | None = None
         self._tasks: list[asyncio.Task[None]] = []
+        self._stopping = threading.Event()
 
     async def watch(self, targets: list[Target]) -> bool:
         """True if that began a new watch, before which anything may have happened."""
@@ -69,18 +71,21 @@ class Watcher:
         self._targets = targets
         self.failed = False
         groups = ([target for target in targets if target.recursive is deep] for deep in (True, False))
-        self._tasks = [asyncio.create_task(self._listen(group)) for group in groups if group]
+        self._stopping = threading.Event()
+        self._tasks = [asyncio.create_task(self._listen(group, self._stopping)) for group in groups if group]
         await asyncio.sleep(0)
         return True
 
     async def stop(self) -> None:
         tasks = self._tasks
         self._tasks = []
+        # Cancelling alone waits for the thread that listens, which would look up only after five seconds.
+        self._stopping.set()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _listen(self, targets: list[Target]) -> None:
+    async def _listen(self, targets: list[Target], stopping: threading.Event) -> None:
         from watchfiles import Change, awatch
 
         folders = {target.folder for target in targets}
@@ -90,6 +95,7 @@ class Watcher:
                 watch_filter=None,
                 step=_STEP_MILLISECONDS,
                 debounce=_DEBOUNCE_MILLISECONDS,
+                stop_event=stopping,
                 recursive=targets[0].recursive,
                 force_polling=False,
                 ignore_permission_denied=False,

@@ -195,6 +195,10 @@ def idle(bench):
         app.seconds_until("Sessions 2,000")
         app.read_for(5)
         yield Figure("Idle CPU, MANY watched", app.busy_percent(2 * _IDLE_SECONDS), "%", 3)
+        began = time.perf_counter()
+        app.type("q")
+        app.until(lambda: app.process.poll() is not None)
+        yield Figure("Quitting, MANY watched", (time.perf_counter() - began) * 1000, "ms", 1000)
 
 
 def tenfold_open(bench):
