@@ -88,7 +88,8 @@ def test_the_harness_opens_its_own_screen_on_the_session(real, one_turn):
 
     assert told(real.history()) == [FIRST, FIRST_REPLY, SECOND]
     assert plan["warningCodes"] == ["live"]
-    [marker] = (real.home / ".local/state/nanotui/runs").iterdir()
+    # The run was killed, perhaps while a draft of its marker lay beside it.
+    [marker] = (real.home / ".local/state/nanotui/runs").glob("*.json")
     marker.unlink()
 
 
