@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -149,6 +150,8 @@ def test_no_recorded_path_leads_out_of_the_worktree(shop, retry, tmp_path):
         agent.put(name, "escaped", really=False)
 
     agent.reply("Good")
+    # The clock of file times lags a little, and the link must be seen to go after the step.
+    time.sleep(0.05)
     (shop / "was-link").unlink()
 
     retry(agent, tmp_path / "new")
