@@ -30,7 +30,7 @@ _UNREAD = Ending("unfinished", "it is still being read")
 
 
 class FileScan:
-    """The reading of one file, a step at a time. The first step recognises it, and `file` is complete at `is_done`."""
+    """The reading of one file, a step at a time. `file` is complete once it `is_done`."""
 
     def __init__(self, path: str, version: FileVersion, file: FileSummary, *, was_current: bool = False) -> None:
         self.path = path
@@ -134,6 +134,7 @@ class Summarizer:
             scan.file.stamps |= journal
         if not addresses:
             scan.file.ids = ids_of_part(Path(scan.path))
+        # Recognising is a step of its own, so that a batch of files can take it together.
         yield
         if len(addresses) == 1:
             yield from self._read_session(scan, _skim(addresses[0]))

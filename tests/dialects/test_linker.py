@@ -108,7 +108,7 @@ def test_writers_that_take_turns_end_on_the_branch_that_was_written_last():
     assert ids == ["ask", *(name for number in range(200) for name in (f"b{number}", f"b{number}!"))]
 
 
-def test_past_the_limit_no_branch_is_revived_and_no_event_is_lost():
+def test_past_the_limit_on_changes_of_branch_there_is_one_flaw_and_reading_goes_on():
     ids, flaws = link(*alternating(2000))
 
     [(code, line)] = flaws

@@ -119,14 +119,20 @@ def test_the_app_ends_when_its_terminal_closes():
         assert terminal.process.wait(60) == 129
 
 
+def stop_and_continue(terminal):
+    """Press Ctrl-Z and see the terminal given back. Then continue the app, and see it take the terminal again."""
+    terminal.type("\x1a")
+    terminal.until(lambda: psutil.Process(terminal.process.pid).status() == "stopped" and terminal.restored)
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.until(lambda: not terminal.restored)
+
+
 def test_ctrl_z_gives_the_terminal_back_until_the_app_is_continued():
     with Terminal("simulate") as terminal:
         terminal.sees("seed 1")
-        terminal.type("\x1a")
-        terminal.until(lambda: psutil.Process(terminal.process.pid).status() == "stopped" and terminal.restored)
 
-        terminal.process.send_signal(signal.SIGCONT)
-        terminal.until(lambda: not terminal.restored)
+        stop_and_continue(terminal)
+
         terminal.type(">")
         terminal.sees("seed 2")
 
@@ -137,10 +143,7 @@ def test_a_signal_to_continue_starts_nothing_twice(was_stopped_before):
     with Terminal("simulate") as terminal:
         terminal.sees("seed 1")
         if was_stopped_before:
-            terminal.type("\x1a")
-            terminal.until(lambda: psutil.Process(terminal.process.pid).status() == "stopped" and terminal.restored)
-            terminal.process.send_signal(signal.SIGCONT)
-            terminal.until(lambda: not terminal.restored)
+            stop_and_continue(terminal)
         terminal.type(">")
         terminal.sees("seed 2")
 

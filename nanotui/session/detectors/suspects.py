@@ -59,7 +59,7 @@ class Suspects:
         self._suspects: defaultdict[Defect, deque[Suspect]] = defaultdict(lambda: deque(maxlen=_SUSPECTS_KEPT))
         # Most are harmless, so they are blamed only if nothing else is empty.
         self._empty_results: deque[Suspect] = deque(maxlen=_SUSPECTS_KEPT)
-        # Every call. What is wrong with one is worked out only once there is a refusal.
+        # The latest calls. What is wrong with one is worked out only once there is a refusal.
         self._calls: deque[Suspect] = deque(maxlen=_CALLS_KEPT)
         self._compactions: list[int] = []
         self._message_index = 0
