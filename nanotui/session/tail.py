@@ -49,6 +49,11 @@ class Tail:
         return self._whole.verdict
 
     @property
+    def is_large(self) -> bool:
+        """A database's size says nothing of one session in it."""
+        return not self.session.address.key and self._size() >= LARGE_FILE
+
+    @property
     def is_urgent(self) -> bool:
         """Whether there is something to show that should not wait for the usual pace of a loading session."""
         return self._view_is_new or (self._excerpt is not None and self._excerpt.has_news)
@@ -121,6 +126,10 @@ class Tail:
         self.view.playhead.follow()
         self._prepare_excerpt(None)
 
+    def _size(self) -> int:
+        _, size, _ = stamp(self.session.address.path) or (0, 0, 0)
+        return size
+
     def _prepare_excerpt(self, around: int | None) -> None:
         """That of the end, unless it is to be `around` a byte. It does nothing for a small or a loaded session."""
         if around is None and self._wants_end:
@@ -128,7 +137,7 @@ class Tail:
         self._drop_excerpt()
         self._wants_end = around is None
         address = self.session.address
-        _, size, _ = stamp(address.path) or (0, 0, 0)
+        size = self._size()
         if size >= LARGE_FILE and address.normalizer.skimmable and not (address.rewritten or self.session.loaded):
             self._preparing = self._excerpt_steps(Excerpt(address, size, around))
 

@@ -40,6 +40,9 @@ class Receiver(Protocol):
     def field(self) -> Field | None:
         """The line that is being typed, which is offered each key first."""
 
+    async def ready(self) -> None:
+        """Wait a moment, if what the next input is meant for is about to be there."""
+
     def owners(self) -> Iterable[tuple[object, bool]]:
         """Who is offered an action, in order, each with whether it has the focus."""
 
@@ -95,6 +98,7 @@ class InputQueue:
     async def run(self) -> None:
         while True:
             item = await self._waiting.get()
+            await self._receiver.ready()
             await self._until_ready()
             if self._app.return_code is not None:
                 # What was typed after the key that quits must start nothing.

@@ -15,6 +15,7 @@ from textual.geometry import Size
 from nanotui.catalog.lineage import Lineage, recorded
 from nanotui.catalog.lookup import session_in_file
 from nanotui.samples import simulation_sample
+from nanotui.session import follower, pacing
 from nanotui.simulation.simulator import Simulator
 from nanotui.ui.app import actions_by_screen
 from nanotui.ui.dialogs.dialog import Choice, Option
@@ -192,6 +193,21 @@ async def test_keys_wait_for_their_dialog_and_for_its_answer(sample):
         await app.press("F", "f", "f")
         await app.sees("only findings")
         await app.sees("following")
+
+
+@pytest.mark.parametrize("screen", [replaying, watching])
+async def test_keys_wait_for_a_session_that_has_just_been_opened(screen, home, monkeypatch):
+    claude = Claude()
+    for number in range(300):
+        claude.prompt(f"Task {number}.").reply("Done")
+    claude.prompt("Build").shell("make", "no rule", 2).reply("Sorry")
+    # As on a busy computer, the first rows are drawn long before the last are read.
+    monkeypatch.setattr(follower, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(pacing, "_FIRST_PUBLISH_SECONDS", 0)
+    async with screen(claude.write(home)) as app:
+        await app.sees("Task", "tree")
+        await app.press("n")
+        await app.is_on("no rule")
 
 
 async def test_keys_after_a_search_act_on_its_results(sample):

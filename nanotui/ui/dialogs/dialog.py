@@ -77,6 +77,9 @@ class Dialog(ModalScreen[None], Generic[T]):
     def pressed(self, widget: Widget) -> None:
         pass
 
+    async def ready(self) -> None:
+        pass
+
     @cached_property
     def keymap(self) -> Keymap:
         return Keymap(actions_of(type(owner) for owner, _ in self.owners()), self.app.own_keys)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import Protocol
 
@@ -25,6 +26,8 @@ from nanotui.ui.present.sessions import BRAND, session_header
 from nanotui.ui.present.spans import StyledLine
 
 _READING = "reading"
+# How long keys wait for a session that has just been opened, since they are meant for all of it.
+OPENING_PATIENCE = 0.3
 
 
 class Surroundings(Protocol):
@@ -55,6 +58,7 @@ class Recording(Replay):
         self.tail: Tail | None = None
         self.surroundings: Surroundings | None = None
         self._pacer: Pacer | None = None
+        self._opened_at = 0.0
         self._rows = EventRows(View(EventLog(), following=True), Facts(), Wrapping())
         host.jobs.cleanup.callback(self.close)
 
@@ -83,6 +87,7 @@ class Recording(Replay):
         self.tail = Tail(Session(address), following=following)
         self.view.show_routine(shows_routine)
         self._pacer = Pacer(self.tail, self.host.redraw)
+        self._opened_at = time.monotonic()
         self.host.jobs.start(self._pacer.run(), _READING)
         return self.tail
 
@@ -119,6 +124,12 @@ class Recording(Replay):
                 await self._pacer.caught_up.wait()
                 return True
         return False
+
+    async def opened(self) -> None:
+        """Wait until a session that has just been opened is read, unless it is too large for that to be soon."""
+        left = self._opened_at + OPENING_PATIENCE - time.monotonic()
+        if left > 0 and self.tail is not None and not self.tail.is_large:
+            await self.caught_up(left)
 
     def drawn(self) -> None:
         if self._pacer is not None and self.view.outline.rows:

@@ -27,6 +27,7 @@ from nanotui.ui.controls.marks import HIDE, MARK_READ, PIN, RENAME, SHOW_HIDDEN
 from nanotui.ui.controls.panes import ANSWER, JUMP
 from nanotui.ui.controls.session import RESUME, RUNS
 from nanotui.ui.models.browser import Browser
+from nanotui.ui.models.recording import OPENING_PATIENCE
 from nanotui.ui.models.session_list import Order
 from nanotui.ui.outside import copy
 from nanotui.ui.parts import Area, Layout, Panel, Width
@@ -45,8 +46,6 @@ _ONE_LINE_COLUMNS = 70
 # A lower list has no room for headings, and from the other height on every row has three lines.
 _LINES_FOR_HEADINGS = 5
 _LINES_FOR_TALL_ROWS = 40
-# How long the keys after Enter wait for the session that they are meant for.
-_OPENING_PATIENCE = 0.3
 
 
 class Sessions(Panel[Browser], HeadedList):
@@ -192,7 +191,7 @@ class Sessions(Panel[Browser], HeadedList):
             self.model.enter(self.model.sessions.shown[self.cursor()].listing)
             self.frame.go_to(self.frame.view)
             self.frame.redraw()
-            await self.model.recording.caught_up(_OPENING_PATIENCE)
+            await self.model.recording.caught_up(OPENING_PATIENCE)
 
     @handles(BACK, anywhere=True)
     def back(self) -> None:
@@ -231,7 +230,7 @@ class Sessions(Panel[Browser], HeadedList):
         from nanotui.resume.plan import plan_resume
 
         recording = self.model.recording
-        await recording.caught_up(_OPENING_PATIENCE)
+        await recording.caught_up(OPENING_PATIENCE)
         if recording.tail is None:
             return
         try:

@@ -159,6 +159,9 @@ class Frame(Screen[None]):
     def field(self) -> Field | None:
         return self.search_line.model if self.search_line.is_open else None
 
+    async def ready(self) -> None:
+        pass
+
     def owners(self) -> Iterable[tuple[object, bool]]:
         if self.field is not None:
             return [(self.search_line, True)]

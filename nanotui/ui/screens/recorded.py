@@ -32,3 +32,6 @@ class RecordedScreen(Frame):
 
     def on_mount(self) -> None:
         self.recording.open(self._address, following=False)
+
+    async def ready(self) -> None:
+        await self.recording.opened()

@@ -33,3 +33,8 @@ class WatchScreen(Frame):
 
     def on_mount(self) -> None:
         self.browser.start()
+
+    async def ready(self) -> None:
+        # Each step through the list opens a session, and the next step does not need it.
+        if not isinstance(self.current, Sessions):
+            await self.recording.opened()
