@@ -101,16 +101,22 @@ class Catalog:
         return [self._with_title(summary) for summary in summaries]
 
     def listings(self) -> list[Listing]:
+        return list(map(self.lister(), self.summaries()))
+
+    def lister(self) -> Callable[[Summary], Listing]:
+        """A function that gives sessions their present status, all by one look at the system."""
         # Looking up a session or its usage needs no signs of life.
         from nanotui.session.life import LifeProbe
 
         probe = LifeProbe()
         now = time.time()
         lineages = Lineages()
-        return [
-            Listing(summary, judge(summary.ending, self.life_of(summary, probe), now), lineages.of(*summary.identity))
-            for summary in self.summaries()
-        ]
+
+        def listing_of(summary: Summary) -> Listing:
+            verdict = judge(summary.ending, self.life_of(summary, probe), now)
+            return Listing(summary, verdict, lineages.of(*summary.identity))
+
+        return listing_of
 
     def rename(self, names: Mapping[Identity, str]) -> None:
         if names != self.names:

@@ -169,8 +169,8 @@ class LiveCatalog:
         # The first rows need not wait for this import.
         from nanotui.catalog.search import Search
 
-        listings = self.listings
-        search = Search(query, listings, await self._do(self._catalog.parts), self.roots)
+        admitted = [listing.summary for listing in self.listings if query.admits(listing)]
+        search = Search(query, admitted, await self._do(self._catalog.parts), self.roots)
         steps = search.steps()
         due = time.monotonic() + _FIRST_HITS_SECONDS
         while await asyncio.get_running_loop().run_in_executor(self._searcher, run_a_slice, steps):

@@ -49,6 +49,11 @@ class Query:
         """Whether the rows of the list are not enough to answer it."""
         return bool(self.phrases or self.files or self.negated_files)
 
+    @property
+    def has_tests(self) -> bool:
+        """Whether `admits` may refuse a row."""
+        return bool(self.tests or self.negated_tests)
+
     def admits(self, listing: Listing) -> bool:
         if any(test(listing) for test in self.negated_tests):
             return False

@@ -8,13 +8,11 @@ from os.path import basename
 from pathlib import Path
 
 from dialects import Normalizer
-from dialects.events import Json
-from nanotui.catalog.file_uses import find_file_use
 from nanotui.catalog.parts import Parts
 from nanotui.catalog.passages import Passage, find_passage
 from nanotui.catalog.query import Query
 from nanotui.catalog.sieve import may_hold, words_to_look_for
-from nanotui.catalog.summary import Listing, Summary
+from nanotui.catalog.summary import Summary
 from nanotui.parallel import ordered_map
 from nanotui.session.searching import folded
 from nanotui.sources.bugs import DialectBug
@@ -31,16 +29,13 @@ _SHORTEST_ID_PREFIX = 6
 class Hit:
     """A session that a search has found."""
 
-    listing: Listing
+    summary: Summary
     # One printable line. None for a search by filters alone.
     snippet: str | None
     # None also where the title or the id is what matches.
     event_id: str | None
     # Where that event's record starts, if it lies in the session's own file.
     byte: int | None = None
-
-    def to_json(self) -> Json:
-        return self.listing.to_json() | {"snippet": self.snippet, "eventId": self.event_id}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,42 +54,45 @@ _Answer = Passage | _Unreadable | _RuledOut | None
 
 
 class Search:
-    """One query over some listings, in their order. Run either `steps` or `on_every_core`, and `hits` grows."""
+    """One query over the sessions that it admits, in their order.
 
-    def __init__(self, query: Query, listings: list[Listing], parts: Parts, roots: Collection[Path]) -> None:
+    Run either `steps` or `on_every_core`, and `hits` grows.
+    """
+
+    def __init__(self, query: Query, summaries: list[Summary], parts: Parts, roots: Collection[Path]) -> None:
         self.hits: list[Hit] = []
         # The sessions that could not be searched, by path, and why.
         self.unreadable: dict[Path, str] = {}
         self._query = query
-        self._listings = [listing for listing in listings if query.admits(listing)]
+        self._summaries = summaries
         self._parts = parts
         self._roots = {str(root) for root in roots}
         self._done = 0
         self._words: dict[tuple[Normalizer, tuple[str, ...]], list[str]] = {}
         if not query.needs_reading:
-            self.hits = [Hit(listing, None, None) for listing in self._listings]
-            self._listings = []
+            self.hits = [Hit(summary, None, None) for summary in summaries]
+            self._summaries = []
 
     @property
     def progress(self) -> tuple[int, int] | None:
         """The sessions that have been searched and their total, while any are left."""
-        return (self._done, len(self._listings)) if self._done < len(self._listings) else None
+        return (self._done, len(self._summaries)) if self._done < len(self._summaries) else None
 
     def steps(self) -> Iterator[None]:
         """Search in this thread, with a pause after each millisecond or so."""
-        for listing in self._listings:
-            self._note(listing, (yield from self._search(listing.summary)))
+        for summary in self._summaries:
+            self._note(summary, (yield from self._search(summary)))
             yield
 
     def on_every_core(self) -> Generator[Hit | None, None, None]:
         """Yields each session's hit, or None, as soon as that and the earlier ones are known."""
         yield from self.hits
-        answers = ordered_map(self._search_at_once, self._listings, _SESSIONS_A_WORKER)
-        for listing, answer in zip(self._listings, answers, strict=True):
-            yield self._note(listing, answer)
+        answers = ordered_map(self._search_at_once, self._summaries, _SESSIONS_A_WORKER)
+        for summary, answer in zip(self._summaries, answers, strict=True):
+            yield self._note(summary, answer)
 
-    def _search_at_once(self, listing: Listing) -> _Answer:
-        steps = self._search(listing.summary)
+    def _search_at_once(self, summary: Summary) -> _Answer:
+        steps = self._search(summary)
         try:
             while True:
                 next(steps)
@@ -129,6 +127,9 @@ class Search:
         return (yield from find_passage(summary.address, query.phrases))
 
     def _file_use(self, summary: Summary, name: str) -> Generator[None, None, Passage | None]:
+        # Most searches name no file, and are spared this import.
+        from nanotui.catalog.file_uses import find_file_use
+
         # A call may give the path from the session's folder on, so only its last part is sure to be written.
         if not (yield from self._may_match(summary, [basename(name.rstrip("/"))])):
             return None
@@ -155,20 +156,19 @@ class Search:
         except Unscannable:
             return True
 
-    def _note(self, listing: Listing, answer: _Answer) -> Hit | None:
+    def _note(self, summary: Summary, answer: _Answer) -> Hit | None:
         self._done += 1
-        summary = listing.summary
         if isinstance(answer, _Unreadable):
             self.unreadable[summary.address.path] = answer.reason
         if isinstance(answer, Passage):
             in_own_file = answer.origin.path == str(summary.address.path) and answer.origin.start >= 0
-            hit = Hit(listing, answer.snippet, answer.event_id, answer.origin.start if in_own_file else None)
+            hit = Hit(summary, answer.snippet, answer.event_id, answer.origin.start if in_own_file else None)
         elif isinstance(answer, _RuledOut) or (isinstance(answer, _Unreadable) and self._query.files):
             return None
         elif not self._query.phrases:
-            hit = Hit(listing, None, None)
+            hit = Hit(summary, None, None)
         elif _names_hold(summary, self._query.phrases):
-            hit = Hit(listing, summary.title and one_line(summary.title), None)
+            hit = Hit(summary, summary.title and one_line(summary.title), None)
         else:
             return None
         self.hits.append(hit)

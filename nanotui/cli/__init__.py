@@ -9,9 +9,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
 
-from dialects import NormalizerDialectError
-from nanotui.cli.arguments import parse
-from nanotui.cli.output import tolerate_any_encoding, warn
 from nanotui.errors import UsageError
 
 __all__ = ["main"]
@@ -22,8 +19,12 @@ _RECURSION_LIMIT = 2500
 
 def main(argv: Sequence[str] | None = None) -> int:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    # Reading makes millions of objects and no cycles, so the collector only needs to look now and then.
+    # Importing and reading make many objects and little garbage, so the collector only needs to look now and then.
     gc.set_threshold(200_000, 20, 100)
+    from dialects import NormalizerDialectError
+    from nanotui.cli.arguments import parse
+    from nanotui.cli.output import tolerate_any_encoding, warn
+
     tolerate_any_encoding()
     try:
         with ExitStack() as cleanup:

@@ -11,13 +11,15 @@ from nanotui.catalog.catalog import Catalog
 from nanotui.catalog.marks import Marks
 from nanotui.catalog.project import Project
 from nanotui.catalog.query import Query, parse_query
-from nanotui.catalog.summary import Listing
+from nanotui.catalog.summary import Listing, Summary
 from nanotui.cli.output import Table, print_json, print_table, warn
 from nanotui.cli.progress import Progress, count_off
 from nanotui.cli.targets import forced_dialect, nothing_found, require_transcripts, roots_of
+from nanotui.session.verdict import STATUSES
 from nanotui.text import age, folder_name
 
 _HEADINGS = ["SESSION", "HARNESS", "STATUS", "AGE", "PROJECT"]
+_LONGEST_STATUS = max(STATUSES, key=len)
 
 
 def run(args: Namespace) -> int:
@@ -32,58 +34,78 @@ def run(args: Namespace) -> int:
     for notice in marks.take_notices():
         warn(notice)
     catalog.rename(marks.names())
-    listings = catalog.listings()
-    for problem in dict.fromkeys(listing.verdict.problem for listing in listings if listing.verdict.problem):
-        warn(problem)
+    summaries = catalog.summaries()
     if args.here:
-        project = Project.here()
-        listings = [listing for listing in listings if project.is_workplace_of(listing.summary)]
-    if not listings and not args.json:
+        summaries = list(filter(Project.here().is_workplace_of, summaries))
+    if not summaries and not args.json:
         anywhere = nothing_found(catalog.roots, are_defaults=not args.paths)
         warn("no session has worked in this folder" if args.here else anywhere)
-    elif query is not None:
-        _print_hits(query, listings, catalog, args)
-    elif args.json:
-        print_json(listing.to_json() for listing in listings)
+    elif query is None:
+        _print_all(summaries, catalog, args)
     else:
-        print_table([*_HEADINGS, "TITLE"], ([*_row(listing), listing.summary.title] for listing in listings))
+        _print_hits(query, summaries, catalog, args)
     return 0
 
 
-def _print_hits(query: Query, listings: list[Listing], catalog: Catalog, args: Namespace) -> None:
-    """Each hit is printed as soon as it is found."""
+def _print_all(summaries: list[Summary], catalog: Catalog, args: Namespace) -> None:
+    listings = list(map(catalog.lister(), summaries))
+    _warn_of_problems(listings)
+    if args.json:
+        print_json(listing.to_json() for listing in listings)
+    else:
+        rows = (_row(listing.summary, listing.verdict.status, listing.summary.title) for listing in listings)
+        print_table([*_HEADINGS, "TITLE"], rows)
+
+
+def _print_hits(query: Query, summaries: list[Summary], catalog: Catalog, args: Namespace) -> None:
+    """Each hit is printed as soon as it is found.
+
+    Signs of life take time to look for, so a session gets its status only once that is needed.
+    """
     from nanotui.catalog.search import Search
 
-    search = Search(query, listings, catalog.parts(), catalog.roots)
+    listing_of = catalog.lister()
+    listings = []
+    if query.has_tests:
+        listings = list(map(listing_of, summaries))
+        summaries = [listing.summary for listing in listings if query.admits(listing)]
+    search = Search(query, summaries, catalog.parts(), catalog.roots)
     # Which sessions will match is not known yet, so the columns are made wide enough for any.
-    table = Table(
-        [*_HEADINGS, "MATCH" if query.phrases or query.files else "TITLE"], map(_row, filter(query.admits, listings))
-    )
+    examples = (_row(summary, _LONGEST_STATUS, None) for summary in summaries)
+    table = Table([*_HEADINGS, "MATCH" if query.phrases or query.files else "TITLE"], examples)
     with Progress() as progress, closing(search.on_every_core()) as answers:
         for hit in answers:
             if hit is None:
                 progress.count("searching", search.progress)
                 continue
             progress.clear()
+            listing = listing_of(hit.summary)
+            listings.append(listing)
             if args.json:
-                print_json([hit.to_json()])
+                print_json([listing.to_json() | {"snippet": hit.snippet, "eventId": hit.event_id}])
             else:
-                table.print([*_row(hit.listing), hit.snippet or hit.listing.summary.title])
+                table.print(_row(hit.summary, listing.verdict.status, hit.snippet or hit.summary.title))
             sys.stdout.flush()
+    _warn_of_problems(listings)
     for path, reason in search.unreadable.items():
         warn(f"could not search {path}: {reason}")
     if not search.hits and not args.json:
         warn(f"no session matches {args.search}")
 
 
-def _row(listing: Listing) -> list[str | None]:
-    summary = listing.summary
+def _warn_of_problems(listings: list[Listing]) -> None:
+    for problem in dict.fromkeys(listing.verdict.problem for listing in listings if listing.verdict.problem):
+        warn(problem)
+
+
+def _row(summary: Summary, status: str, text: str | None) -> list[str | None]:
     session_id = summary.facts.session_id
     cwd = summary.facts.cwd
     return [
         session_id[:18] if session_id and sys.stdout.isatty() else session_id,
         summary.harness,
-        listing.verdict.status,
+        status,
         age(time.time() - summary.recency, short=True),
         cwd and folder_name(cwd),
+        text,
     ]

@@ -21,7 +21,7 @@ from tests.support import jsonl, load, write_jsonl
 
 def hits(root, text):
     catalog = scanned([root])
-    search = searching.Search(parse_query(text), catalog.listings(), catalog.parts(), catalog.roots)
+    search = searching.Search(parse_query(text), catalog.summaries(), catalog.parts(), catalog.roots)
     list(search.steps())
     assert search.unreadable == {}
     return search.hits

@@ -79,6 +79,9 @@ def test_a_lone_process_has_its_session_until_it_dies(home, outside, nanotui):
     row = json_lines(nanotui("list", "--json").stdout)[0]
     assert (row["status"], row["waitingFor"], row["pid"], row["pane"]) == working(agent)
     assert row["reason"].startswith("bash `make` for ")
+    for search in ("walrus", "status:running"):
+        [hit] = json_lines(nanotui("list", "--search", search, "--json").stdout)
+        assert (hit["status"], hit["waitingFor"], hit["pid"], hit["pane"]) == working(agent)
 
     agent.kill()
     assert states() == {"new": DEAD, "old": DEAD}

@@ -126,7 +126,7 @@ class SessionList:
 
     def narrow(self, query: str, hits: list[Hit] | None) -> None:
         self.query = query
-        self._hits = None if hits is None else {hit.listing.summary.identity: hit for hit in hits}
+        self._hits = None if hits is None else {hit.summary.identity: hit for hit in hits}
         self.arrange()
 
     def mark_seen(self, entry: Entry) -> None:
