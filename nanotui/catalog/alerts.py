@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dialects.events import Json
@@ -15,8 +14,7 @@ SETTLING_SECONDS = 0.5
 _PROMPTS: tuple[AlertKind, ...] = ("permission", "question")
 
 
-@dataclass(frozen=True, slots=True)
-class Alert:
+class Alert(NamedTuple):
     """A session has begun to need the person, or has failed or finished."""
 
     kind: AlertKind

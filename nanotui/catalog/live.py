@@ -15,11 +15,11 @@ from dialects import Normalizer
 from nanotui.catalog.catalog import Catalog
 from nanotui.catalog.listings import Listings
 from nanotui.catalog.pacing import Pace, run_a_slice
-from nanotui.catalog.query import Query, parse_query
 from nanotui.catalog.summary import Identity, Listing
 from nanotui.catalog.watching import Watcher, targets_of
 
 if TYPE_CHECKING:
+    from nanotui.catalog.query import Query
     from nanotui.catalog.search import Hit
     from nanotui.catalog.usage import UsageRow
 
@@ -120,6 +120,9 @@ class LiveCatalog:
 
     async def search(self, text: str) -> AsyncIterator[list[Hit]]:
         """Ever longer lists, newest first, of which the last is complete. Raises `UsageError` for a bad filter."""
+        # The first rows need not wait for this import.
+        from nanotui.catalog.query import parse_query
+
         query = parse_query(text)
         shown = 0
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Generator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dialects.changes import Change, Revision
 from dialects.events import Body, Event, Origin, ToolResult, TurnStart
@@ -21,8 +21,7 @@ _SNIPPET_LEAD = 30
 _SNIPPET_SIZE = 140
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     """The event in which the last of a search's phrases first appears, and one printable line around that phrase."""
 
     event_id: str

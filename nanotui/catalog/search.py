@@ -6,6 +6,7 @@ from collections.abc import Collection, Generator, Iterator
 from dataclasses import dataclass
 from os.path import basename
 from pathlib import Path
+from typing import NamedTuple
 
 from dialects import Normalizer
 from nanotui.catalog.parts import Parts
@@ -25,8 +26,7 @@ _SESSIONS_A_WORKER = 4
 _SHORTEST_ID_PREFIX = 6
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     """A session that a search has found."""
 
     summary: Summary
@@ -38,8 +38,7 @@ class Hit:
     byte: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Unreadable:
+class _Unreadable(NamedTuple):
     """Why a session's text could not be searched."""
 
     reason: str

@@ -92,8 +92,7 @@ class Summary:
         }
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     """A row of the list: a summary, and what is worked out afresh because it changes while the files do not."""
 
     summary: Summary

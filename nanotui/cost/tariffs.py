@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dialects.events import Event, Usage
@@ -63,8 +62,7 @@ class Rates(NamedTuple):
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Tariff:
+class Tariff(NamedTuple):
     """All the rates of one model. Which apply depends on a request's service tier, date, time of day and size."""
 
     # The three sorted lists hold the points at which the rates change: in epoch seconds, in seconds since midnight

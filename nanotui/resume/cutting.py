@@ -127,7 +127,7 @@ def _copy_of_inherited(native: NativeRecords, wanted: int) -> Copy:
     """History that a fork inherits lies in another file, so that file is the one to cut."""
     log = native.session.log
     event = log[wanted]
-    address = replace(native.session.address, path=Path(event.origin.path))
+    address = native.session.address._replace(path=Path(event.origin.path))
     copy = plan_copy(address, _same_event_in(address, event).id)
     return replace(
         copy,

@@ -223,5 +223,5 @@ def _lineage(source: Session, log: EventLog, last: int, label: str) -> Lineage:
     """An event that only faulted lines give is not in the recording."""
     offset = source.log.offset_of(log.ids[last])
     if offset is None:
-        return replace(cutting.lineage_at(source, 0, label), event_id=None, number=None)
+        return cutting.lineage_at(source, 0, label)._replace(event_id=None, number=None)
     return cutting.lineage_at(source, offset, label)

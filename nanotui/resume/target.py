@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from dialects import Facts, Normalizer, capability_probe, normalizer_for
 from nanotui.catalog.lookup import session_by_id
@@ -49,7 +49,7 @@ def target_of(session: Snapshot) -> Target:
     if is_own_harness:
         return Target(session.address, session.facts, None)
     facts = Facts(session_id, session.facts.cwd, stream=True)
-    return Target(replace(session.address, normalizer=normalizer), facts, None)
+    return Target(session.address._replace(normalizer=normalizer), facts, None)
 
 
 def fullest_account(session: Snapshot) -> Address:

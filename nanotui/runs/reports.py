@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from dialects.values import epoch_seconds
 from nanotui.folders import state_folder
@@ -17,8 +17,7 @@ _RETENTION_SECONDS = 7 * 86400
 _LOCK_WAIT_SECONDS = 2
 
 
-@dataclass(frozen=True, slots=True)
-class RunReport:
+class RunReport(NamedTuple):
     """A line that tells the person what became of a run. One about a corrupt file or a folder has no `marker`."""
 
     message: str

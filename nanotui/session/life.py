@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -89,7 +88,7 @@ class LifeProbe:
             return _by_growth(grew_at, [])
         except (DialectBug, NormalizerDialectError) as bug:
             life = _by_growth(grew_at, []) or Life(str(bug), process=False, state="idle")
-            return replace(life, problem=f"cannot tell whether it is live: {bug}")
+            return life._replace(problem=f"cannot tell whether it is live: {bug}")
         if life is None or (life.is_guess and life.state == "idle"):
             return _by_growth(grew_at, signs) or life
         return life
@@ -119,7 +118,7 @@ class LifeProbe:
         life = self._observe(normalizer, instance, ending)
         if note.state is None:
             return life
-        return replace(life, state=note.state, waiting_for=note.waiting_for, asks=note.asks)
+        return life._replace(state=note.state, waiting_for=note.waiting_for, asks=note.asks)
 
     def _by_lock(self, normalizer: Normalizer, facts: Facts, lock: HeldLock, sought: Sought) -> Life | None:
         pid = self._holder(normalizer, lock)
@@ -132,7 +131,7 @@ class LifeProbe:
         holder = self._instance(normalizer, process)
         if not holder.is_server:
             return self._observe(normalizer, holder, sought.ending)
-        tie = self._tie(normalizer, facts, replace(sought, is_open=True))
+        tie = self._tie(normalizer, facts, sought._replace(is_open=True))
         if tie.instance is None:
             return Life("the harness's server holds the session's lock", process=False, is_guess=True)
         return self._observe(normalizer, tie.instance, sought.ending, worker=holder)
@@ -162,11 +161,11 @@ class LifeProbe:
             # The run has either started the harness or turned into it.
             if marker.pid not in (instance.launcher.pid, instance.launcher.parent) or instance.is_server:
                 continue
-            sought = replace(sought, resumed_by=instance)
+            sought = sought._replace(resumed_by=instance)
             if instance in self._candidates(normalizer, facts, sought):
                 # It may have gone on to a new session since.
                 return self._by_tie(normalizer, facts, sought)
-            return replace(self._observe(normalizer, instance, sought.ending), evidence=evidence)
+            return self._observe(normalizer, instance, sought.ending)._replace(evidence=evidence)
         process = read_process(marker.pid)
         view = self._instance(normalizer, process).view if process else None
         return Life(evidence, pid=marker.pid, pane=view.pane if view else None)

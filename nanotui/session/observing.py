@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from dialects.live import LiveRules
 from dialects.resuming import LiveState
@@ -29,18 +28,18 @@ def observe(
     if state == "waiting" and rules.waits_on_commands and _runs_the_open_call(worker, ending, table()):
         state = "busy"
     if state is not None or not ending.turn_open:
-        return replace(life, state=state)
+        return life._replace(state=state)
     if not instance.is_known_program():
         return life
     if ending.last_time is not None and ending.last_time < worker.started - CLOCK_SLACK:
         # The turn was left open by an earlier process.
-        return replace(life, state="idle")
+        return life._replace(state="idle")
     if rules.permission_screen and instance.own_view:
         screen = instance.own_view.screen(instance.not_before)
         is_asking = all(text in screen for text in rules.permission_screen)
-        return replace(life, state="waiting", asks="permission") if is_asking else life
+        return life._replace(state="waiting", asks="permission") if is_asking else life
     if rules.asks_off_the_record and _is_overdue(ending) and not _runs_the_open_call(worker, ending, table()):
-        return replace(life, state="waiting", asks="permission", is_inferred=True)
+        return life._replace(state="waiting", asks="permission", is_inferred=True)
     return life
 
 

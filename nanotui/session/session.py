@@ -6,8 +6,9 @@ import time
 from bisect import insort
 from collections.abc import Callable, Hashable
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from dialects import Facts, Normalizer
 from dialects.changes import Change
@@ -41,8 +42,7 @@ STEP_RECORDS = 250
 _CERTAIN_IN_AN_EXCERPT = (Code.TOOL_FAILED, Code.MODEL_ERROR, Code.INTERRUPTED, Code.UNREADABLE_RECORD)
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     """A session at one moment. Later reading changes nothing in it, so it is what another thread is given."""
 
     address: Address

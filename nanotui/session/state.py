@@ -5,14 +5,13 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dialects.events import Event, ToolCall, Usage
 from nanotui.cost.tariffs import context_of
 
 
-@dataclass(frozen=True, slots=True)
-class State:
+class State(NamedTuple):
     """None is unknown. `in_flight` holds the offsets of calls. `input_tokens` includes `cached_tokens`."""
 
     turn: int | None

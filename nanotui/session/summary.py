@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from dialects.events import Assistant, User
 from nanotui.cost.spend import Spend, cost_text
@@ -13,8 +13,7 @@ from nanotui.session.turns import closing_reply, offsets_of_turn, seconds_of
 from nanotui.text import duration, plural
 
 
-@dataclass(frozen=True, slots=True)
-class SessionSummary:
+class SessionSummary(NamedTuple):
     """A whole session in a few facts. None is unknown, or did not happen."""
 
     first_prompt: str | None
@@ -94,7 +93,7 @@ class Summarizer:
         cost = log.ledger.cost()
         if cost.is_pending:
             return self._summary
-        return replace(self._summary, spend=cost.total, inherited=cost.inherited)
+        return self._summary._replace(spend=cost.total, inherited=cost.inherited)
 
     def _summarize(self) -> SessionSummary:
         log = self.log

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from dialects.events import Action
@@ -53,8 +53,7 @@ class Ending:
     words: LastWords = field(default=LastWords(), compare=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Life:
+class Life(NamedTuple):
     """Evidence of a live session.
 
     Without a `process`, it shows work on an open turn, but nothing that waits once the turn is over.
@@ -77,8 +76,7 @@ class Life:
     problem: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     """How a session stands. `pid` and `pane` are given only where the tie to a live process is sure."""
 
     status: Status
@@ -100,12 +98,12 @@ def judge(ending: Ending, life: Life | None, now: float) -> Verdict:
     if life is None:
         return _without_life(ending, now)
     if life.process or (ending.turn_open and life.state != "idle"):
-        verdict = replace(_with_life(ending, life, now), pid=life.pid, pane=life.pane)
+        verdict = _with_life(ending, life, now)._replace(pid=life.pid, pane=life.pane)
     else:
         verdict = _without_life(ending, now)
     if life.problem is None:
         return verdict
-    return replace(verdict, reason=f"{verdict.reason}; {life.problem}", problem=life.problem)
+    return verdict._replace(reason=f"{verdict.reason}; {life.problem}", problem=life.problem)
 
 
 def _without_life(ending: Ending, now: float) -> Verdict:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from dialects import Normalizer, normalizer_for, normalizers
 from dialects.contract import Claim
@@ -26,8 +26,7 @@ _STRAY_LINES_IF_EXPECTED = 1000
 _NO_RECORDS = "it has no JSON object on a line of its own, ended by LF or CRLF"
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
+class Address(NamedTuple):
     """Where one session is, and who reads it. `rewritten` is true for a database or a document."""
 
     normalizer: Normalizer

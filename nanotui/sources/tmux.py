@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _TIMEOUT_SECONDS = 1.0
 # A server that does not answer is left alone for this long, so that it does not hold up every look.
@@ -18,16 +18,14 @@ _answers: dict[tuple[str, ...], tuple[float, str]] = {}
 _resting_until: dict[str, float] = {}
 
 
-@dataclass(frozen=True, slots=True)
-class Pane:
+class Pane(NamedTuple):
     """A pane's id, such as `%3`, and the socket of the server that has it."""
 
     id: str
     socket: str
 
 
-@dataclass(frozen=True, slots=True)
-class PaneView:
+class PaneView(NamedTuple):
     """A pane as it was at one look. `pid` is that of the program that it was opened with."""
 
     pane: Pane

@@ -6,7 +6,6 @@ An action is declared in the file of the part that handles it. Only those that s
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from enum import IntEnum
 from inspect import isfunction
 from typing import Any, NamedTuple, TypeVar
@@ -17,8 +16,7 @@ Method = TypeVar("Method", bound=Callable[..., object])
 GROUPS = ("Moving", "Panes", "Views", "Replay", "Profile", "Files", "Details", "Session", "List", "Simulation", "App")
 
 
-@dataclass(frozen=True, slots=True)
-class Action:
+class Action(NamedTuple):
     """Something that the person can do with a key."""
 
     # Its name under [keys] in the settings, which never changes once it is released.

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App
+from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.theme import Theme
 
 from nanotui.errors import UsageError
 from nanotui.platforms import is_posix
@@ -40,6 +42,9 @@ class Nanotui(App[int], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
 
+    # Any change of theme parses every style again, so the usual one is there from the start.
+    theme = Reactive(DARK.name)
+
     def __init__(self, settings: Settings, first_screen: Callable[[], Frame]) -> None:
         super().__init__()
         self.settings = settings
@@ -53,11 +58,11 @@ class Nanotui(App[int], inherit_bindings=False):
         self._choose_theme(settings)
         self.animation_level = "none"
 
+    @property
+    def available_themes(self) -> dict[str, Theme]:
+        return {theme.name: theme for theme in (DARK, LIGHT)}
+
     def _choose_theme(self, settings: Settings) -> None:
-        for name in list(self.available_themes):
-            self.unregister_theme(name)
-        for theme in (DARK, LIGHT):
-            self.register_theme(theme)
         wanted = (settings.theme or DARK.name).lower()
         if wanted not in self.available_themes:
             raise UsageError(f"{settings.path}: theme '{settings.theme}' is unknown; choose from dark, light")

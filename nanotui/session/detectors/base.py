@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from dialects.changes import Flaw, Revision
 from dialects.events import Body, Event
@@ -12,8 +11,7 @@ from nanotui.session.findings import Finding
 from nanotui.session.threads import ThreadState
 
 
-@dataclass(frozen=True, slots=True)
-class Withdrawal:
+class Withdrawal(NamedTuple):
     """Takes back the finding with this key, if there is one."""
 
     key: Hashable

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Span = tuple[str, str]
 
@@ -38,8 +38,7 @@ class StyledLine:
         return tuple(self.head), tuple(self.tail), self.justified, self.faded, self.ground, self.fill
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
+class Section(NamedTuple):
     """A block of running text. `text` is whole; the pane that draws it clips it."""
 
     title: str
