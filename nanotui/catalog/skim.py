@@ -23,7 +23,7 @@ from nanotui.sources.transcript import Feed, Transcript
 # About two milliseconds of reading.
 STEP_RECORDS = 150
 WINDOW = 4096
-_GROWTH = 8
+_GROWTH = 4
 # A smaller file is read whole, since the records that name a session may lie anywhere in it.
 _SMALL_WINDOWS = 8
 _FIRST_RECORDS = 10
@@ -39,6 +39,7 @@ class Skim:
         # Whether the file has turned out to be another than was recognised.
         self.replaced = False
         self._window = window
+        self._small_size = window * _SMALL_WINDOWS
         self._feed = feed
         self._start()
 
@@ -100,7 +101,8 @@ class Skim:
     def _skip_middle(self) -> Iterator[None]:
         self._opened = True
         size = os.stat(self.address.path).st_size
-        if size <= self._window * _SMALL_WINDOWS:
+        # A window that has grown to much of the file would save little, and may fail again.
+        if size <= max(self._small_size, self._window * _GROWTH):
             return
         self._note(self._session.read(1))
         while not self._has_read_opening():
