@@ -82,6 +82,8 @@ def work(database, rng):
 
 def up_to_the_order_of_results(recording):
     events = [{k: v for k, v in e.items() if k not in ("offset", "parentId")} for e in events_of(recording)]
+    # A subagent's rows and its parent's are read at different moments, so only the order within a thread is fixed.
+    events.sort(key=lambda e: e["thread"] or "")
     results = sorted((e for e in events if e["type"] == "tool-result"), key=lambda e: e["id"])
     return [e for e in events if e["type"] != "tool-result"], results, sorted(codes_of(recording))
 
