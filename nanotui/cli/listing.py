@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import time
 from argparse import Namespace
@@ -16,10 +17,13 @@ from nanotui.cli.output import Table, print_json, print_table, warn
 from nanotui.cli.progress import Progress, count_off
 from nanotui.cli.targets import forced_dialect, nothing_found, require_transcripts, roots_of
 from nanotui.session.verdict import STATUSES
-from nanotui.text import age, folder_name
+from nanotui.text import age, folder_name, one_line
 
 _HEADINGS = ["SESSION", "HARNESS", "STATUS", "AGE", "PROJECT"]
 _LONGEST_STATUS = max(STATUSES, key=len)
+_SHOWN_OF_AN_ID = 18
+_PROJECT_SHARE = 0.14
+_NARROWEST_PROJECT = 8
 
 
 def run(args: Namespace) -> int:
@@ -100,12 +104,10 @@ def _warn_of_problems(listings: list[Listing]) -> None:
 
 def _row(summary: Summary, status: str, text: str | None) -> list[str | None]:
     session_id = summary.facts.session_id
-    cwd = summary.facts.cwd
-    return [
-        session_id[:18] if session_id and sys.stdout.isatty() else session_id,
-        summary.harness,
-        status,
-        age(time.time() - summary.recency, short=True),
-        cwd and folder_name(cwd),
-        text,
-    ]
+    project = summary.facts.cwd and folder_name(summary.facts.cwd)
+    if sys.stdout.isatty():
+        # One long name would leave no room for any title.
+        room = max(int(shutil.get_terminal_size().columns * _PROJECT_SHARE), _NARROWEST_PROJECT)
+        project = project and one_line(project, room)
+        session_id = session_id and session_id[:_SHOWN_OF_AN_ID]
+    return [session_id, summary.harness, status, age(time.time() - summary.recency, short=True), project, text]

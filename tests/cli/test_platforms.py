@@ -40,6 +40,15 @@ def test_a_latin_1_terminal_gets_the_characters_that_it_has(session, command):
         assert "Café ??" in terminal.output.decode("latin-1")
 
 
+def test_a_long_project_name_leaves_room_for_the_title_at_80_columns(home, nanotui):
+    name = "a-project-with-a-name-that-goes-on-and-on"
+    Claude(cwd=f"/work/{name}").prompt("Fix the cart").reply("Done").write(home)
+    with RawTerminal("list", size=(80, 24)) as terminal:
+        assert terminal.exit_status() == 0
+        assert "Fix the cart" in terminal.text
+    assert name in nanotui("list").stdout
+
+
 def test_a_pipe_gets_utf_8_in_any_locale(nanotui, session):
     assert "Café 合計" in nanotui("list", env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
 
