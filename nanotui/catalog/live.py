@@ -124,17 +124,18 @@ class LiveCatalog:
         from nanotui.catalog.query import parse_query
 
         query = parse_query(text)
-        shown = 0
+        shown: list[Hit] = []
         try:
             while True:
                 complete = self.scanned
                 async for hits in self._search_once(query):
                     # A search that starts again, since more has been listed, does not take its hits back meanwhile.
-                    if len(hits) >= shown or self.search_progress is None:
-                        shown = len(hits)
-                        yield hits
+                    if len(hits) >= len(shown) or self.search_progress is None:
+                        shown = hits
+                    yield shown
                 if complete:
                     return
+                self.search_progress = (0, len(self.listings))
                 await asyncio.sleep(0.2)
         finally:
             self.search_progress = None

@@ -75,7 +75,7 @@ class Sessions(Panel[Browser], HeadedList):
         parts = [f"Sessions {len(sessions.shown):,}"]
         if sessions.only_project:
             parts[0] += f" in {sessions.project.name}"
-        if progress := catalog.search_progress or catalog.progress:
+        if progress := catalog.progress or catalog.search_progress:
             done, total = progress
             parts.append(f"reading {done / max(total, 1):.0%}")
         elif sessions.shows_costs and sessions.share_costed < 1:

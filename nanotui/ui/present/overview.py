@@ -154,7 +154,7 @@ def _place(view: View) -> str:
     if offset is None:
         offset = view.playhead.now
     if offset < 0:
-        return "0/0"
+        return f"0/{view.log.number(last_main_event(view))}" if len(view.log) else "0/0"
     number = view.log.number(offset)
     if view.log.threads[offset] is not None or view.log.is_excerpt:
         return number
