@@ -98,8 +98,10 @@ class InputQueue:
     async def run(self) -> None:
         while True:
             item = await self._waiting.get()
+            await self._until_laid_out()
             await self._receiver.ready()
-            await self._until_ready()
+            # What has come meanwhile may need other panels.
+            await self._until_laid_out()
             if self._app.return_code is not None:
                 # What was typed after the key that quits must start nothing.
                 return
@@ -116,7 +118,7 @@ class InputQueue:
     async def drained(self) -> None:
         """Wait until all input so far has had its effect."""
         await self._waiting.join()
-        await self._until_ready()
+        await self._until_laid_out()
 
     def await_layout(self) -> None:
         """The next input must wait until the screen has been laid out again."""
@@ -191,7 +193,7 @@ class InputQueue:
             if self._app.is_running:
                 self._receiver.redraw()
 
-    async def _until_ready(self) -> None:
+    async def _until_laid_out(self) -> None:
         while self._layout_is_due:
             self._layout_is_due = False
             await self._app.laid_out()

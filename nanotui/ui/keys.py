@@ -33,6 +33,9 @@ class Keymap:
 
     def actions_for(self, event: events.Key) -> list[Action]:
         names = {typed_character(event), *event.aliases}
+        # An Enter that is typed before the app has taken the terminal arrives as a line feed.
+        if event.key == "ctrl+j" and event.key not in self._taken:
+            names.add("enter")
         return [action for action in self.actions if not names.isdisjoint(self.keys(action))]
 
     def labels(self, action: Action) -> list[str]:

@@ -16,14 +16,27 @@ from nanotui.catalog.lineage import Lineage, recorded
 from nanotui.catalog.lookup import session_in_file
 from nanotui.samples import simulation_sample
 from nanotui.session import follower, pacing
+from nanotui.settings import load_settings
 from nanotui.simulation.simulator import Simulator
-from nanotui.ui.app import actions_by_screen
+from nanotui.ui.app import Nanotui, actions_by_screen
 from nanotui.ui.dialogs.dialog import Choice, Option
 from nanotui.ui.screens.recorded import RecordedScreen
 from nanotui.ui.screens.simulation import SimulationScreen
 from tests.claude import Claude
 from tests.support import append, jsonl
-from tests.ui.driving import NARROW, click_events, key_event, mouse_event, replaying, running, watch_screen, watching
+from tests.terminal import Terminal
+from tests.ui.driving import (
+    NARROW,
+    WIDE,
+    Driver,
+    click_events,
+    key_event,
+    mouse_event,
+    replaying,
+    running,
+    watch_screen,
+    watching,
+)
 
 BURSTS = 8
 SIZES = [(80, 24), (120, 30), (160, 40), (30, 8), (101, 12), (3, 2)]
@@ -195,19 +208,37 @@ async def test_keys_wait_for_their_dialog_and_for_its_answer(sample):
         await app.sees("following")
 
 
-@pytest.mark.parametrize("screen", [replaying, watching])
-async def test_keys_wait_for_a_session_that_has_just_been_opened(screen, home, monkeypatch):
-    claude = Claude()
-    for number in range(300):
-        claude.prompt(f"Task {number}.").reply("Done")
-    claude.prompt("Build").shell("make", "no rule", 2).reply("Sorry")
-    # As on a busy computer, the first rows are drawn long before the last are read.
+@pytest.fixture
+def slow_session(home, monkeypatch):
+    """Its one finding is at its end. As on a busy computer, its first rows are drawn long before that is read."""
     monkeypatch.setattr(follower, "SLICE_SECONDS", 0)
     monkeypatch.setattr(pacing, "_FIRST_PUBLISH_SECONDS", 0)
-    async with screen(claude.write(home)) as app:
+    claude = Claude()
+    for number in range(2000):
+        claude.prompt(f"Task {number}.").reply("Done")
+    return claude.prompt("Build").shell("make", "no rule", 2).reply("Sorry").write(home)
+
+
+@pytest.mark.parametrize("screen", [replaying, watching])
+async def test_keys_wait_for_a_session_that_has_just_been_opened(screen, slow_session):
+    async with screen(slow_session) as app:
         await app.sees("Task", "tree")
         await app.press("n")
         await app.is_on("no rule")
+
+
+async def test_keys_typed_before_the_first_frame_act_on_the_whole_session(slow_session):
+    settings = load_settings()
+    app = Nanotui(settings, lambda: RecordedScreen(settings, session_in_file(slow_session)))
+    app.inputs.put(key_event("n"))
+    async with app.run_test(size=WIDE) as pilot:
+        await Driver(pilot).is_on("no rule")
+
+
+def test_an_enter_that_is_typed_before_the_app_has_started_counts(sample):
+    with Terminal("replay", sample) as terminal:
+        terminal.type(":4\r")
+        terminal.sees("#4/")
 
 
 async def test_keys_after_a_search_act_on_its_results(sample):
